@@ -1,0 +1,61 @@
+/* Capped memory that is freed all at once. Not thread-safe.
+ *
+ * Failure is sticky: a failed allocation returns NULL, as does every later one on the same budget.
+ * So allocate a group of arrays, then call arena_ok() once before touching any of them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
+typedef struct {
+    size_t limit;
+    size_t used;
+    size_t peak;
+    size_t allocations;
+    size_t fail_at; /* for tests: the allocation with this number, counted from 1, fails */
+    double refused; /* bytes asked for by the first failed allocation */
+    bool failed;
+} Budget;
+
+typedef struct ArenaBlock ArenaBlock;
+
+/* Start it as {.budget = &budget}. */
+typedef struct {
+    Budget *budget;
+    ArenaBlock *newest;
+} Arena;
+
+typedef ArenaBlock *ArenaMark;
+
+/* Zeroed and aligned to 64 bytes; never NULL on success, even for no items. Overflow fails. */
+void *arena_allocate(Arena *arena, size_t count, size_t item_size);
+#define ARENA_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
+#define ARENA_NEW(arena, Type) ARENA_ARRAY(arena, Type, 1)
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size);
+char *arena_text(Arena *arena, const char *text, size_t length);
+char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Returns `items`, or a larger copy, with room for `wanted` items. Start from NULL and 0. */
+void *arena_reserve(Arena *arena, void *items, size_t *capacity, size_t wanted, size_t item_size);
+
+/* False, with ERROR_TOO_LARGE, once any allocation on this budget has failed. */
+bool arena_ok(const Arena *arena, Error *error);
+
+/* Counts memory held elsewhere, such as on a device, against the cap until the arena lets go. */
+bool arena_charge(Arena *arena, size_t bytes);
+
+/* Releasing frees everything allocated since the mark. */
+ArenaMark arena_mark(const Arena *arena);
+void arena_release(Arena *arena, ArenaMark mark);
+void arena_free(Arena *arena);
+
+/* Borrowed bytes, not terminated. */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

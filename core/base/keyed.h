@@ -1,0 +1,91 @@
+/* Values that may vary in time. They hold before the first key and after the last. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef enum { INTERPOLATION_LINEAR, INTERPOLATION_STEP, INTERPOLATION_SMOOTH } Interpolation;
+
+/* Indexed by Interpolation; ends in NULL. */
+extern const char *const interpolation_names[];
+
+/* Frame numbers, strictly increasing; fractions are subframes. */
+typedef struct {
+    int count;
+    const double *at;
+} Frames;
+
+/* The position of exactly this frame, or -1. */
+int frames_find(Frames frames, double frame);
+
+/* start, start + step, ... up to end. Subframes are rounded to a millionth of a frame, so that a
+ * frame has the same value whichever chunk it is in. */
+bool frames_range(double start, double end, double step, Arena *arena, Frames *frames,
+                  Error *error);
+bool frames_union(Frames a, Frames b, Arena *arena, Frames *both, Error *error);
+
+typedef enum { VALUE_FLOAT, VALUE_INT } ValueType;
+
+/* `count` elements of `width` float32 or int32 numbers: once if plain, else once per key.
+ * The data is shared between geometries, so only the code that created an array writes to it. */
+typedef struct {
+    ValueType type;
+    int count;
+    int width;
+    Frames keys; /* none when plain */
+    Interpolation interpolation;
+    bool is_rotation; /* quaternions, which turn by the shortest arc */
+    void *data;
+} Array;
+
+/* Zeroed. `keys` is borrowed; pass PLAIN for none. Check arena_ok() before using the data. */
+Array array_new(Arena *arena, ValueType type, int count, int width, Frames keys);
+#define PLAIN ((Frames){0})
+
+static inline int array_sample_count(const Array *array)
+{
+    return array->keys.count ? array->keys.count : 1;
+}
+
+/* Numbers in one sample. */
+static inline size_t array_sample_size(const Array *array)
+{
+    return (size_t)array->count * (size_t)array->width;
+}
+
+/* The stored numbers of one key; key 0 of a plain array. */
+static inline float *array_floats(const Array *array, int key)
+{
+    return (float *)array->data + (size_t)key * array_sample_size(array);
+}
+
+static inline int32_t *array_ints(const Array *array, int key)
+{
+    return (int32_t *)array->data + (size_t)key * array_sample_size(array);
+}
+
+/* Writes the value at `frame`, converting from the stored type. Integers step, and floats read as
+ * integers are rounded. A frame that is a key gives that key's numbers exactly. */
+void array_sample_floats(const Array *array, double frame, float *out);
+void array_sample_ints(const Array *array, double frame, int32_t *out);
+
+/* As array_sample_floats(), without the copy when the numbers are already stored: returns either
+ * those or `spare`, which has room for one sample. */
+const float *array_view_floats(const Array *array, double frame, float *spare);
+
+/* A keyed array at other keys, sharing data where it can. A plain array stays as it is. */
+bool array_resample(const Array *array, Frames keys, Arena *arena, Array *out, Error *error);
+
+/* A keyable parameter: one number or vector, in double precision. */
+typedef struct {
+    int width;
+    Frames keys;
+    Interpolation interpolation;
+    const double *values; /* NULL for an automatic parameter that was not given */
+} Track;
+
+double track_number(const Track *track, double frame);
+void track_vector(const Track *track, double frame, double *out);
+
+/* The slope of a monotone cubic at a knot, from the secants and lengths of the spans beside it. */
+double monotone_slope(double secant_before, double span_before, double secant_after,
+                      double span_after);

@@ -1,0 +1,60 @@
+/* The devices of one process. OpenCL is loaded on first need; never fork after that. */
+#pragma once
+
+#include "compute/device.h"
+
+typedef enum { INSTRUCTIONS_BEST, INSTRUCTIONS_BASELINE } Instructions;
+
+typedef struct {
+    int threads; /* 0 means every core that the process may use */
+    Instructions instructions;
+    const char *auto_device; /* the only GPU that `auto` may take, so workers do not share one */
+    bool gpu_layout;         /* treat every OpenCL device as a GPU, to test those paths anywhere */
+    int injected_faults;     /* for tests: this many OpenCL stages fail at their first launch */
+} DeviceOptions;
+
+/* Fills in what ROPEWALK_INSTRUCTIONS=baseline, ROPEWALK_GPU_LAYOUT=1 and
+ * ROPEWALK_OPENCL_FAULTS=N ask for. */
+void device_options_from_environment(DeviceOptions *options);
+
+typedef struct {
+    char id[16];
+    char name[128];
+    char driver[128]; /* or the instruction set, for the CPU */
+    bool is_gpu;
+    bool has_fp64;
+    int compute_units;
+    int faults;
+    bool retired; /* after repeated faults */
+    /* Set by devices_self_test(). */
+    bool tested;
+    bool works;
+    bool same_bytes; /* as the reference, rounding and denormals included */
+    double speed;    /* the test kernel's rate, as a multiple of the CPU's */
+    char problem[256];
+} DeviceInfo;
+
+typedef struct Devices Devices;
+
+bool devices_open(const DeviceOptions *options, Devices **devices, Error *error);
+void devices_close(Devices *devices);
+
+/* Device 0 is the CPU; device N + 1 is opencl:N. Counting loads OpenCL. */
+int devices_count(Devices *devices);
+const DeviceInfo *devices_info(Devices *devices, int index);
+
+/* Runs a real kernel on the device, once per process, and returns what it found. */
+const DeviceInfo *devices_self_test(Devices *devices, int index);
+
+Device *devices_cpu(Devices *devices);
+
+/* Whether `wanted` is "auto", "cpu", "opencl" or "opencl:N". Loads nothing. */
+bool devices_check_name(const char *wanted, Error *error);
+
+/* Picks a device for about `work` points times frames. When `auto` gives the CPU, *reason says why
+ * (static text); otherwise it is NULL. A named device that is missing or retired is an error. */
+bool devices_choose(Devices *devices, const char *wanted, double work, Device **device,
+                    const char **reason, Error *error);
+
+/* Counts a fault against a device; the third retires it. */
+void devices_note_fault(Devices *devices, const Device *device);

@@ -1,0 +1,13 @@
+/* The binary form of a result, which is also how results are stored. */
+#pragma once
+
+#include "geometry/result.h"
+
+#include <stdio.h>
+
+/* Streams to `out`, which it flushes and never seeks. */
+bool safetensors_write(const Result *result, Arena *arena, FILE *out, Error *error);
+
+/* Arrays borrow from `bytes` where alignment allows, so a mapped file is not copied. Sizes are
+ * checked; call geometry_validate() as well on a file that a user supplied. */
+bool safetensors_read(Bytes bytes, Arena *arena, Result *result, Error *error);

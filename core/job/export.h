@@ -1,0 +1,36 @@
+/* A stored result, converted as a query string asks: format, geometry, frames and each format's own
+ * options. A new format or option needs no change in the server or the clients. */
+#pragma once
+
+#include "geometry/result.h"
+#include "job/json.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *key;
+    const char *value; /* percent-decoded, never NULL */
+} QueryPair;
+
+typedef struct Export Export;
+
+/* Checks a query without the result. An unknown key or bad value is ERROR_MALFORMED. Cheap. */
+bool export_parse(const QueryPair *query, int count, Arena *arena, Export **export, Error *error);
+
+const char *export_media_type(const Export *export);
+const char *export_extension(const Export *export);
+
+/* The whole result as safetensors: the stored file can be served as it is. */
+bool export_is_stored_form(const Export *export);
+
+/* The format draws the job's inputs behind the result. */
+bool export_wants_inputs(const Export *export);
+
+/* Streams to `out`, which it flushes and never seeks. `inputs` may be NULL. */
+bool export_write(const Export *export, const Result *result, const Scene *inputs, Arena *arena,
+                  FILE *out, Error *error);
+
+/* OpenAPI: the list of query parameter objects, and the `content` map of a 200 response. NULL when
+ * out of memory. */
+cJSON *export_openapi_parameters(void);
+cJSON *export_openapi_content(void);

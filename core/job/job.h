@@ -1,0 +1,83 @@
+/* A request, checked and ready to run. */
+#pragma once
+
+#include "compute/devices.h"
+#include "geometry/result.h"
+#include "job/reference.h"
+#include "stages/stage.h"
+
+#define JOB_MAX_STAGES 256
+#define JOB_MAX_INPUTS 1024
+
+typedef struct {
+    const char *name;
+    Reference *reference; /* NULL for a geometry given in the request */
+    Geometry geometry;
+} JobInput;
+
+typedef struct {
+    const Stage *stage;
+    void *params;
+    const char *input_names[STAGE_MAX_PORTS]; /* NULL for an optional input that is absent */
+    const char *output_names[STAGE_MAX_PORTS];
+    /* Filled in as the job runs. */
+    Frames frames;
+    bool ran;
+    double seconds;
+    char device[16];
+    const char *fallback_reason;
+    DeviceTraffic traffic;
+    Report *report;
+} JobStage;
+
+/* The frames that a request names; NaN where it does not. */
+typedef struct {
+    double start, end, step;
+} FrameRange;
+
+typedef struct {
+    Arena *arena;
+    Shot shot; /* its frames are settled once the inputs are loaded */
+    FrameRange asked_frames, asked_output_frames;
+    Frames output_frames;
+    int input_count;
+    JobInput *inputs;
+    Dependency *dependencies; /* may repeat an id */
+    int stage_count;
+    JobStage *stages;
+    int output_count; /* -1 unless the request lists them */
+    const char **outputs;
+    const char *device;
+    int priority;
+    const char *label; /* or NULL */
+    double timeout;    /* seconds, or NaN */
+    Report *warnings;
+} Job;
+
+/* Checks everything that needs no stored data. Nothing is borrowed from `request`. `given` holds
+ * further inputs that are already in memory, and may be NULL. Touches no device. */
+bool job_parse(const cJSON *request, const Scene *given, Arena *arena, Job *job, Error *error);
+
+/* Reads the references and settles the frames. `inputs` may be NULL. Call it once. */
+bool job_load_inputs(Job *job, const Storage *storage, Scene *inputs, Error *error);
+
+typedef struct {
+    Devices *devices;
+    /* Optional. Called often, with 0 to 1 over the whole job. */
+    void (*on_progress)(void *data, double fraction);
+    /* Optional. Called before a stage runs, so that a crash can be laid at the right device. */
+    void (*on_stage)(void *data, int stage, const char *device);
+    void *data;
+    /* If set, `auto` means the CPU, for this reason: an earlier attempt died on OpenCL. */
+    const char *cpu_only_reason;
+} JobHost;
+
+/* Runs a job whose inputs are loaded. The result lives in the job's arena, and holds no NaN. */
+bool job_run(Job *job, const JobHost *host, Result *result, Error *error);
+
+/* The job resource's `stages`, as far as they have run. NULL when out of memory. */
+cJSON *job_stages_to_json(const Job *job);
+
+/* For a dry run of a job whose inputs are loaded: {"frames", "output_frames", "input_points",
+ * "points", "result_bytes"}. NULL when out of memory. */
+cJSON *job_estimate_to_json(const Job *job);

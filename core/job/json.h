@@ -1,0 +1,36 @@
+/* Strict JSON on top of cJSON, and the checks that every part of a request shares. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <cjson/cJSON.h>
+
+#define JSON_DEFAULT_MAX_DEPTH 64
+
+/* Refuses what cJSON lets through: trailing text, duplicate keys, invalid UTF-8, \u0000, numbers
+ * too large for a double, and nesting past `max_depth`. Syntax errors give the line and column. A
+ * leading byte order mark is allowed. The caller frees the document with cJSON_Delete(). */
+bool json_parse(Bytes text, int max_depth, cJSON **document, Error *error);
+
+/* Case-sensitive; NULL if `object` is not an object or lacks the key. */
+const cJSON *json_get(const cJSON *object, const char *key);
+
+/* "a number", "a list" and so on, for messages. */
+const char *json_type_name(const cJSON *value);
+
+/* ERROR_INVALID: "expected WHAT, found a list". Returns false. */
+bool json_refuse_type(const cJSON *value, const char *what, Error *error);
+
+/* An object whose keys are all in `known`, which ends in NULL. */
+bool json_check_keys(const cJSON *object, const char *const *known, Error *error);
+
+/* Building. Each takes ownership of `value`, and on any NULL frees it and returns false, so that
+ * calls can be chained with && and checked once. Keys are copied. */
+bool json_put(cJSON *object, const char *key, cJSON *value);
+bool json_append(cJSON *list, cJSON *value);
+
+/* Returns `value` if `ok`; otherwise frees it and returns NULL. */
+cJSON *json_unless_failed(cJSON *value, bool ok);
+
+/* Prints compactly into the arena and frees `value`, which may be NULL after a failure. */
+bool json_to_text(cJSON *value, Arena *arena, const char **text, Error *error);

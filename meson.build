@@ -1,0 +1,45 @@
+project(
+  'ropewalk',
+  'c',
+  version: '1.0.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_ndebug=false'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+python = find_program('python3')
+
+# Contraction would fuse a multiply and an add on some machines only, and change the bytes.
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  '-Wshadow',
+  '-Wvla',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wformat=2',
+  '-Wno-format-nonliteral',
+  '-Wno-missing-field-initializers',
+  '-Wno-psabi',
+  language: 'c',
+)
+
+maths_library = cc.find_library('m')
+threads = dependency('threads')
+cjson = dependency('libcjson', include_type: 'system')
+opencl = dependency('OpenCL', include_type: 'system')
+
+configure_file(
+  output: 'config.h',
+  configuration: {'ROPEWALK_VERSION': '"@0@"'.format(meson.project_version())},
+)
+includes = include_directories('.', 'core', 'kernels')
+
+subdir('kernels')
+subdir('core')
+subdir('client/examples')
+subdir('server')
+subdir('client')
+subdir('tests')
