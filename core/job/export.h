@@ -15,19 +15,19 @@ typedef struct {
 typedef struct Export Export;
 
 /* Checks a query without the result. An unknown key or bad value is ERROR_MALFORMED. Cheap. */
-bool export_parse(const QueryPair *query, int count, Arena *arena, Export **export, Error *error);
+bool export_parse(const QueryPair *query, int count, Arena *arena, Export **plan, Error *error);
 
-const char *export_media_type(const Export *export);
-const char *export_extension(const Export *export);
+const char *export_media_type(const Export *plan);
+const char *export_extension(const Export *plan);
 
 /* The whole result as safetensors: the stored file can be served as it is. */
-bool export_is_stored_form(const Export *export);
+bool export_is_stored_form(const Export *plan);
 
 /* The format draws the job's inputs behind the result. */
-bool export_wants_inputs(const Export *export);
+bool export_wants_inputs(const Export *plan);
 
 /* Streams to `out`, which it flushes and never seeks. `inputs` may be NULL. */
-bool export_write(const Export *export, const Result *result, const Scene *inputs, Arena *arena,
+bool export_write(const Export *plan, const Result *result, const Scene *inputs, Arena *arena,
                   FILE *out, Error *error);
 
 /* OpenAPI: the list of query parameter objects, and the `content` map of a 200 response. NULL when

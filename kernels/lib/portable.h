@@ -1,0 +1,91 @@
+/* Lets one source compile as OpenCL C 1.2 and as C11, with the same bits from both.
+ *
+ * Only correctly rounded operations are defined here. Anything else (sin, exp, fma, fmin, the
+ * native_ functions) differs between implementations: see maths.h. */
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define GLOBAL __global
+#define CONSTANT __constant
+
+typedef uchar uint8_t;
+typedef int int32_t;
+typedef uint uint32_t;
+typedef long int64_t;
+typedef ulong uint64_t;
+
+#define sqrt_f sqrt
+#define sqrt_d sqrt
+#define floor_f floor
+#define floor_d floor
+#define abs_f fabs
+#define abs_d fabs
+#define bits_from_f as_uint
+#define bits_from_d as_ulong
+#define bits_to_f as_float
+#define bits_to_d as_double
+#define lowest_set_bit(mask) (31 - (int)clz((uint)(mask) & -(uint)(mask)))
+
+#else
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GLOBAL
+#define CONSTANT static const
+
+/* Whether one work-item fills a vector register. The host sets it for each OpenCL device. */
+#define VECTOR_ITEMS 1
+
+#define sqrt_f sqrtf
+#define sqrt_d sqrt
+#define floor_f floorf
+#define floor_d floor
+#define abs_f fabsf
+#define abs_d fabs
+#define REINTERPRET(From, To, value)                                                               \
+    ((union {                                                                                      \
+         From from;                                                                                \
+         To to;                                                                                    \
+     }){.from = (value)}                                                                           \
+         .to)
+#define bits_from_f(value) REINTERPRET(float, uint32_t, value)
+#define bits_from_d(value) REINTERPRET(double, uint64_t, value)
+#define bits_to_f(bits) REINTERPRET(uint32_t, float, bits)
+#define bits_to_d(bits) REINTERPRET(uint64_t, double, bits)
+#define lowest_set_bit(mask) __builtin_ctz((unsigned)(mask))
+
+#endif
+
+/* Small or hot: always inlined. */
+#define FUNC static inline __attribute__((always_inline, unused))
+/* Large, and called from several places: inlining it everywhere would only slow the build. */
+#define ROUTINE static __attribute__((unused))
+/* An entry point, `KERNEL name(int item, ...)`. See kernels/generate.py. */
+#define KERNEL FUNC void
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+
+FUNC int min_i(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+FUNC int max_i(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+FUNC int clamp_i(int value, int low, int high)
+{
+    return min_i(max_i(value, low), high);
+}

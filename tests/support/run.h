@@ -1,0 +1,42 @@
+/* Runs whole jobs in this process, for tests and benchmarks alike. */
+#pragma once
+
+#include "job/job.h"
+
+typedef struct {
+    Budget budget;
+    Arena arena;
+    Job job;
+    Scene inputs;
+    Result result;
+    Error error;
+    bool ok;
+} Run;
+
+typedef struct {
+    const Scene *given;    /* inputs that are already in memory; may be NULL */
+    const char *device;    /* replaces the request's; NULL leaves it */
+    DeviceOptions options; /* one thread unless stated */
+    size_t memory_limit;   /* 8 GiB unless stated */
+    size_t fail_at;        /* see Budget */
+} RunOptions;
+
+/* The run lasts until run_free() or the end of the process, and may have failed. So that requests
+ * read well in C, each ' stands for ". */
+Run *run_with(const RunOptions *options, const char *request);
+void run_free(Run *run);
+
+/* Memory for inputs, which lasts until the end of the process. */
+Arena *lasting_arena(void);
+
+/* Stores an asset and returns its id. */
+const char *asset_from_bytes(const void *bytes, size_t size);
+const char *asset_from_text(const char *text);
+/* NULL if the file cannot be read. */
+const char *asset_from_file(const char *path);
+
+/* Stores a run's result for {"job": ID} references, and returns the id. */
+const char *store_result(const Run *run);
+
+/* Whether two results have the same bytes as safetensors. */
+bool same_result_bytes(const Run *a, const Run *b);
