@@ -1,0 +1,1 @@
+core_sources += files('bvh.c', 'bvh_build.c', 'bvh_collider.c')

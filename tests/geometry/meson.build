@@ -1,0 +1,1 @@
+suites += {'bvh': {'sources': files('test_bvh.c')}}

@@ -1,0 +1,38 @@
+#include "geometry/bvh.h"
+
+#include "geometry_bvh_kernels.h"
+#include "lib/bvh_refit.h"
+
+/* One work-item refits this many nodes in less time than another launch would take. */
+enum { TOP_NODES = 128 };
+
+void bvh_refit(BvhTree *tree, const float *points)
+{
+    for (int leaf = 0; leaf < tree->leaf_count; leaf++)
+        bvh_refit_leaf(tree->nodes, &tree->leaves[leaf], points);
+    for (int node = tree->node_count - 1; node > 0; node--)
+        bvh_refit_node(tree->nodes, node);
+}
+
+int bvh_passes(const BvhTree *tree, BvhPass passes[BVH_MAX_DEPTH])
+{
+    const int *starts = tree->level_starts;
+    int count = 0, end = tree->level_count;
+    for (; starts[end] > TOP_NODES; end--)
+        passes[count++] = (BvhPass){starts[end - 1], starts[end] - starts[end - 1], 1};
+    if (starts[end] > 1)
+        passes[count++] = (BvhPass){1, 1, starts[end] - 1};
+    return count;
+}
+
+void bvh_refit_on_device(const BvhTree *tree, Device *device, Buffer *nodes, Buffer *leaves,
+                         Buffer *points)
+{
+    if (tree->leaf_count == 0)
+        return;
+    launch_bvh_refit_leaves(device, tree->leaf_count, nodes, leaves, points);
+    BvhPass passes[BVH_MAX_DEPTH];
+    int count = bvh_passes(tree, passes);
+    for (int i = 0; i < count; i++)
+        launch_bvh_refit_nodes(device, passes[i].items, passes[i].first, passes[i].run, nodes);
+}

@@ -1,0 +1,34 @@
+/* Builds and poses the tree that kernels/lib/bvh.h queries. Its shape is chosen once, from one
+ * pose; after that only its boxes change. Most stages want bvh_collider.h, which wraps this. */
+#pragma once
+
+#include "compute/device.h"
+#include "lib/bvh.h"
+
+typedef struct {
+    int node_count, leaf_count;
+    BvhNode *nodes; /* level by level, from the root */
+    BvhLeaf *leaves;
+    int level_count;
+    int level_starts[BVH_MAX_DEPTH + 1];
+} BvhTree;
+
+/* Chooses the shape for triangles of three point indices each, of which there may be none. The
+ * tree has no boxes or corners until it is refitted. */
+bool bvh_build(const int32_t *triangles, int count, const float *points, Arena *arena,
+               BvhTree *tree, Error *error);
+
+/* On the host, on this thread. */
+void bvh_refit(BvhTree *tree, const float *points);
+
+/* On a device, where `nodes` and `leaves` are states that mirror the tree's. */
+void bvh_refit_on_device(const BvhTree *tree, Device *device, Buffer *nodes, Buffer *leaves,
+                         Buffer *points);
+
+/* One launch of a refit: each item takes `run` nodes, last to first, from first + item * run. */
+typedef struct {
+    int first, items, run;
+} BvhPass;
+
+/* The launches that refit every node but the root after its children; returns how many. */
+int bvh_passes(const BvhTree *tree, BvhPass passes[BVH_MAX_DEPTH]);

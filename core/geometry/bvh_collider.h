@@ -1,0 +1,51 @@
+/* A geometry's faces in a BVH, posed at any frame.
+ *
+ *     Collider collider;
+ *     collider_build(geometry, shot->rest_frame, arena, &collider, error);
+ *     BvhHit hit = bvh_first_hit(collider.bvh, from, to);            // on the host
+ *
+ *     DeviceCollider copy;
+ *     collider_to_device(&collider, device, arena, &copy, error);
+ *     device_collider_pose(&copy, frame);
+ *     launch_touch(device, items, copy.nodes, copy.leaves);          // in kernels
+ *
+ * Build at a frame that every chunk shares, such as the rest frame: the tree's shape settles ties.
+ */
+#pragma once
+
+#include "geometry/bvh.h"
+#include "geometry/triangles.h"
+
+typedef struct {
+    Bvh bvh; /* for queries on the host, from any number of threads */
+    BvhTree tree;
+    Triangles triangles; /* what a BvhTriangle's index refers to */
+    const float *points; /* as posed */
+    double frame;
+    Array animation;
+    float *spare;
+} Collider;
+
+/* Builds it and poses it at `frame`. A geometry that is NULL or has no faces is never hit. */
+bool collider_build(const Geometry *geometry, double frame, Arena *arena, Collider *collider,
+                    Error *error);
+
+/* Whether its points have more than one key. */
+bool collider_moves(const Collider *collider);
+
+/* Costs nothing if it does not move, or is at this frame already. */
+void collider_pose(Collider *collider, double frame);
+
+/* A copy for kernels, which is posed apart from the original. No buffer is empty. */
+typedef struct {
+    Buffer *nodes, *leaves, *points;
+    Device *device;
+    Collider mirror; /* private: the host's side of the buffers */
+} DeviceCollider;
+
+/* The copy starts in the collider's present pose. */
+bool collider_to_device(const Collider *collider, Device *device, Arena *arena,
+                        DeviceCollider *copy, Error *error);
+
+/* Uploads the points and queues a refit, without waiting. */
+void device_collider_pose(DeviceCollider *copy, double frame);
