@@ -1,6 +1,7 @@
 /* What went wrong, and where in the request. Fallible functions return false and take this last. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -30,6 +31,8 @@ typedef struct {
 
 /* Starts an error with an empty pointer. */
 bool error_set(Error *error, ErrorCode code, const char *format, ...) PRINTF_LIKE(3, 4);
+bool error_set_list(Error *error, ErrorCode code, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
 
 /* The pointer is built while unwinding: each caller puts its own key or index in front. */
 bool error_within(Error *error, const char *key);

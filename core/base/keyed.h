@@ -17,6 +17,9 @@ typedef struct {
 /* The position of exactly this frame, or -1. */
 int frames_find(Frames frames, double frame);
 
+/* Keys from a user: increasing, and within range. The pointer is /frames/N. */
+bool frames_validate(Frames keys, Error *error);
+
 /* start, start + step, ... up to end. Subframes are rounded to a millionth of a frame, so that a
  * frame has the same value whichever chunk it is in. */
 bool frames_range(double start, double end, double step, Arena *arena, Frames *frames,

@@ -1,0 +1,1 @@
+core_sources += files('device.c', 'devices.c', 'opencl.c', 'self_test.c', 'thread_pool.c')

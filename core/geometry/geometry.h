@@ -8,6 +8,8 @@
 
 /* The most elements, and the most indices, in one geometry. Three times this fits an int. */
 #define GEOMETRY_MAX_ELEMENTS 500000000
+/* Leaves room for products of four lengths in single precision. */
+#define GEOMETRY_MAX_COORDINATE 1e9f
 #define GEOMETRY_MAX_ATTRIBUTES 256
 #define ATTRIBUTE_MAX_WIDTH 64
 
@@ -72,7 +74,7 @@ typedef enum {
 extern const char *const material_names[];
 
 typedef struct {
-    Array points; /* float, width 3 */
+    Array points;      /* float, width 3 */
     IndexLists curves; /* two or more indices each */
     IndexLists faces;  /* three or more */
     int attribute_count;
@@ -101,7 +103,8 @@ Array geometry_add_attribute(Geometry *geometry, Arena *arena, Domain domain, co
                              ValueType type, int width, Frames keys);
 
 /* Everything a stage may rely on: indices in range, lists long enough, attributes of the right
- * size, valid names, increasing keys and finite numbers. The pointer is relative to the geometry. */
+ * size, valid names, increasing keys and finite numbers. The pointer is relative to the geometry.
+ */
 bool geometry_validate(const Geometry *geometry, Error *error);
 
 /* Keys every keyed array at `frames`. */

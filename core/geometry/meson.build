@@ -1,1 +1,6 @@
 core_sources += files('bvh.c', 'bvh_build.c', 'bvh_collider.c')
+core_sources += files(
+  'geometry.c',
+  'triangles.c',
+  'validate.c',
+)

@@ -10,8 +10,11 @@
  * ...}], "attributes"} */
 cJSON *describe_stage(const Stage *stage);
 
-/* {"stages": [...]}: the body of /v1/stages. */
+/* {"stages": [...], "settings": [a job's own parameters]}: the body of /v1/stages. */
 cJSON *describe_stages(void);
+
+/* Adds "default", in metres and Y-up, if the row has one. False when out of memory. */
+bool describe_put_default(cJSON *object, const Param *param);
 
 cJSON *describe_param_schema(const Param *param);
 cJSON *describe_params_schema(const Param *table);

@@ -24,6 +24,9 @@ bool json_refuse_type(const cJSON *value, const char *what, Error *error);
 /* An object whose keys are all in `known`, which ends in NULL. */
 bool json_check_keys(const cJSON *object, const char *const *known, Error *error);
 
+/* Text that is a valid name for a geometry or attribute, copied into the arena. */
+bool json_copy_name(const cJSON *value, Arena *arena, const char **name, Error *error);
+
 /* Building. Each takes ownership of `value`, and on any NULL frees it and returns false, so that
  * calls can be chained with && and checked once. Keys are copied. */
 bool json_put(cJSON *object, const char *key, cJSON *value);
@@ -31,6 +34,10 @@ bool json_append(cJSON *list, cJSON *value);
 
 /* Returns `value` if `ok`; otherwise frees it and returns NULL. */
 cJSON *json_unless_failed(cJSON *value, bool ok);
+
+/* New lists, or NULL. `names` ends in NULL. */
+cJSON *json_names(const char *const *names);
+cJSON *json_numbers(const double *values, int count);
 
 /* Prints compactly into the arena and frees `value`, which may be NULL after a failure. */
 bool json_to_text(cJSON *value, Arena *arena, const char **text, Error *error);

@@ -1,0 +1,13 @@
+core_sources += files(
+  'describe.c',
+  'frame_plan.c',
+  'geometry_json.c',
+  'inputs.c',
+  'job_json.c',
+  'json.c',
+  'keyed_json.c',
+  'params_json.c',
+  'request.c',
+  'run.c',
+  'schema.c',
+)

@@ -11,6 +11,10 @@
 bool params_from_json(const Param *table, const cJSON *object, const Shot *shot, Arena *arena,
                       void *out, Error *error);
 
+/* The same for an object that may also hold `other_keys`, which ends in NULL. */
+bool params_from_json_beside(const Param *table, const char *const *other_keys, const cJSON *object,
+                             const Shot *shot, Arena *arena, void *out, Error *error);
+
 /* One field from text, as in a query string: `true`, `12`, `front` or `1,0,0`. */
 bool param_from_text(const Param *param, const char *text, Arena *arena, void *out, Error *error);
 

@@ -1,0 +1,1 @@
+programs += ['compute/self_test']

@@ -51,11 +51,11 @@ typedef ulong uint64_t;
 #define floor_d floor
 #define abs_f fabsf
 #define abs_d fabs
-#define REINTERPRET(From, To, value)                                                               \
-    ((union {                                                                                      \
-         From from;                                                                                \
-         To to;                                                                                    \
-     }){.from = (value)}                                                                           \
+#define REINTERPRET(From, To, value) \
+    ((union {                        \
+         From from;                  \
+         To to;                      \
+     }){.from = (value)}             \
          .to)
 #define bits_from_f(value) REINTERPRET(float, uint32_t, value)
 #define bits_from_d(value) REINTERPRET(double, uint64_t, value)

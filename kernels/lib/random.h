@@ -3,7 +3,8 @@
 
 #include "lib/maths.h"
 
-/* A bijection in which every input bit reaches every output bit; the multipliers are MurmurHash3's. */
+/* A bijection in which every input bit reaches every output bit; the multipliers are MurmurHash3's.
+ */
 FUNC uint32_t random_mix(uint32_t bits)
 {
     bits = (bits ^ bits >> 16) * 0x85ebca6bU;

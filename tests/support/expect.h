@@ -25,6 +25,11 @@ void expect_same_bytes_everywhere(const Scene *given, const char *request, ...) 
 void expect_chunk_equals_shot(const Scene *given, double start, double end, double step,
                               const char *request, ...) PRINTF_LIKE(5, 6);
 
+/* Every geometry of `part` has the bytes that it has at those frames in `whole`. */
+void expect_frames_within(const Run *part, const Run *whole);
+
+bool opencl_is_tested(void);
+
 /* Failing each arena allocation in turn gives an error, never a crash. */
 void expect_survives_failed_allocations(const Scene *given, const char *request, ...)
     PRINTF_LIKE(2, 3);
@@ -35,7 +40,7 @@ const char *data_path(const char *name);
 /* A reference for a request: data_reference("legs.obj", "legs.pc2"). The cache may be NULL. */
 const char *data_reference(const char *mesh, const char *cache);
 
-/* These assert that what they return exists. */
+/* These assert that what they return exists. A reported list gives its length. */
 const Geometry *result_geometry(const Run *run, const char *name);
 const Array *result_attribute(const Run *run, const char *name, Domain domain,
                               const char *attribute);

@@ -14,11 +14,12 @@ typedef struct {
 } Run;
 
 typedef struct {
-    const Scene *given;    /* inputs that are already in memory; may be NULL */
-    const char *device;    /* replaces the request's; NULL leaves it */
-    DeviceOptions options; /* one thread unless stated */
-    size_t memory_limit;   /* 8 GiB unless stated */
-    size_t fail_at;        /* see Budget */
+    const Scene *given;       /* inputs that are already in memory; may be NULL */
+    const char *device;       /* replaces the request's; NULL leaves it */
+    DeviceOptions options;    /* one thread unless stated */
+    size_t memory_limit;      /* 8 GiB unless stated */
+    size_t fail_at;           /* see Budget */
+    FrameRange output_frames; /* replaces the request's if its step is set */
 } RunOptions;
 
 /* The run lasts until run_free() or the end of the process, and may have failed. So that requests

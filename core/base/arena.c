@@ -1,0 +1,166 @@
+#include "base/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Every allocation is a block of its own, so that sanitizers see each one's bounds. */
+struct ArenaBlock {
+    ArenaBlock *older;
+    size_t charged;
+    void *mapping;
+    size_t mapped;
+};
+
+#define ALIGNMENT ((size_t)64)
+#define HUGE_PAGE ((size_t)2 << 20)
+_Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "the header takes one alignment unit");
+
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+#define MAP_LARGE_BLOCKS false
+#else
+#define MAP_LARGE_BLOCKS true
+#endif
+
+/* Fresh pages are already zero, and huge ones cut the cost of first touching them severalfold. */
+static ArenaBlock *map_block(size_t bytes, size_t serial)
+{
+    /* Arrays that all start on a huge page's boundary would compete for the same cache sets. */
+    size_t stagger = serial % 61 * 17 * ALIGNMENT;
+    size_t mapped = bytes + stagger + HUGE_PAGE;
+    char *mapping = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    char *start = mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE) % HUGE_PAGE;
+    madvise(start, bytes + stagger, MADV_HUGEPAGE);
+    ArenaBlock *block = (ArenaBlock *)(start + stagger);
+    block->mapping = mapping;
+    block->mapped = mapped;
+    return block;
+}
+
+static ArenaBlock *new_block(size_t bytes, size_t serial)
+{
+    if (MAP_LARGE_BLOCKS && bytes >= HUGE_PAGE)
+        return map_block(bytes, serial);
+    void *block = NULL;
+    return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? memset(block, 0, bytes) : NULL;
+}
+
+static void *refuse(Budget *budget, double bytes)
+{
+    if (!budget->failed)
+        budget->refused = bytes;
+    budget->failed = true;
+    return NULL;
+}
+
+static void *add_block(Arena *arena, size_t bytes, size_t charge)
+{
+    Budget *budget = arena->budget;
+    size_t room = budget->limit - budget->used;
+    if (budget->failed || ++budget->allocations == budget->fail_at || room < ALIGNMENT ||
+        charge > room - ALIGNMENT || charge > SIZE_MAX / 2)
+        return refuse(budget, (double)charge);
+    ArenaBlock *block = new_block(ALIGNMENT + bytes, budget->allocations);
+    if (!block)
+        return refuse(budget, (double)charge);
+    block->older = arena->newest;
+    block->charged = ALIGNMENT + charge;
+    arena->newest = block;
+    budget->used += block->charged;
+    if (budget->used > budget->peak)
+        budget->peak = budget->used;
+    return (char *)block + ALIGNMENT;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t item_size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, item_size, &bytes))
+        return refuse(arena->budget, (double)count * (double)item_size);
+    return add_block(arena, bytes, bytes);
+}
+
+bool arena_charge(Arena *arena, size_t bytes)
+{
+    return add_block(arena, 0, bytes) != NULL;
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size)
+{
+    void *copy = arena_allocate(arena, count, item_size);
+    return copy && count ? memcpy(copy, items, count * item_size) : copy;
+}
+
+char *arena_text(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_allocate(arena, length + 1, 1);
+    return copy && length ? memcpy(copy, text, length) : copy;
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list measuring, printing;
+    va_start(measuring, format);
+    va_copy(printing, measuring);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, measuring) + 1;
+    char *text = arena_allocate(arena, size, 1);
+    if (text)
+        vsnprintf(text, size, format, printing);
+    va_end(printing);
+    va_end(measuring);
+    return text;
+}
+
+void *arena_reserve(Arena *arena, void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    size_t grown = *capacity < 8 ? 16 : 2 * *capacity;
+    grown = grown < wanted ? wanted : grown;
+    void *larger = arena_allocate(arena, grown, item_size);
+    if (!larger)
+        return NULL;
+    if (items)
+        memcpy(larger, items, *capacity * item_size);
+    *capacity = grown;
+    return larger;
+}
+
+bool arena_ok(const Arena *arena, Error *error)
+{
+    const Budget *budget = arena->budget;
+    double mebibyte = 1 << 20;
+    if (!budget->failed)
+        return true;
+    return error_set(error, ERROR_TOO_LARGE,
+                     "out of memory: the job needs %.1f MiB more with %.1f MiB in use, and its cap "
+                     "is %.1f MiB; ask for fewer points or frames",
+                     budget->refused / mebibyte, (double)budget->used / mebibyte,
+                     (double)budget->limit / mebibyte);
+}
+
+ArenaMark arena_mark(const Arena *arena)
+{
+    return arena->newest;
+}
+
+void arena_release(Arena *arena, ArenaMark mark)
+{
+    while (arena->newest != mark) {
+        ArenaBlock *block = arena->newest;
+        arena->newest = block->older;
+        arena->budget->used -= block->charged;
+        if (block->mapping)
+            munmap(block->mapping, block->mapped);
+        else
+            free(block);
+    }
+}
+
+void arena_free(Arena *arena)
+{
+    arena_release(arena, NULL);
+}

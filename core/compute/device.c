@@ -1,0 +1,231 @@
+#include "compute/device_state.h"
+
+struct Buffer {
+    void *host;
+    size_t bytes;
+    OpenClMemory *memory;
+    Buffer *older;
+    ArenaMark mark; /* the device's arena before this buffer */
+};
+
+static bool is_healthy(const Device *device)
+{
+    return device->fault.code == ERROR_NONE && !device->arena.budget->failed;
+}
+
+static Buffer *new_buffer(Device *device, void *host, size_t bytes, bool is_scratch)
+{
+    if (!is_healthy(device))
+        return NULL;
+    ArenaMark mark = arena_mark(&device->arena);
+    Buffer *buffer = ARENA_NEW(&device->arena, Buffer);
+    if (!buffer)
+        return NULL;
+    *buffer = (Buffer){.host = host, .bytes = bytes, .older = device->newest, .mark = mark};
+    device->newest = buffer;
+    /* A mirror's host side is charged already, and a job's cap should not depend on its device. */
+    if (device->opencl && (!is_scratch || arena_charge(&device->arena, bytes)))
+        opencl_allocate(device->opencl, bytes, is_scratch, &buffer->memory, &device->fault);
+    else if (is_scratch)
+        buffer->host = arena_allocate(&device->arena, bytes, 1);
+    return is_healthy(device) ? buffer : NULL;
+}
+
+Buffer *device_output(Device *device, void *host, size_t bytes)
+{
+    return new_buffer(device, host, bytes, false);
+}
+
+Buffer *device_state(Device *device, void *host, size_t bytes)
+{
+    Buffer *buffer = device_output(device, host, bytes);
+    device_upload(device, buffer);
+    return buffer;
+}
+
+Buffer *device_input(Device *device, const void *host, size_t bytes)
+{
+    return device_state(device, (void *)host, bytes);
+}
+
+Buffer *device_scratch(Device *device, size_t bytes)
+{
+    return new_buffer(device, NULL, bytes, true);
+}
+
+void device_move(Device *device, Buffer *buffer, void *host)
+{
+    if (is_healthy(device))
+        buffer->host = host;
+}
+
+void device_feed(Device *device, Buffer *buffer, const void *host)
+{
+    device_move(device, buffer, (void *)host);
+    device_upload(device, buffer);
+}
+
+void device_upload_part(Device *device, Buffer *buffer, size_t offset, size_t bytes)
+{
+    if (!is_healthy(device) || bytes == 0)
+        return;
+    device->traffic.bytes_uploaded += bytes;
+    if (device->opencl)
+        opencl_write(device->opencl, buffer->memory, offset, bytes, (char *)buffer->host + offset,
+                     &device->fault);
+}
+
+void device_upload(Device *device, Buffer *buffer)
+{
+    if (is_healthy(device))
+        device_upload_part(device, buffer, 0, buffer->bytes);
+}
+
+static void queue_download(Device *device, Buffer *buffer, size_t offset, size_t bytes)
+{
+    if (!is_healthy(device) || bytes == 0)
+        return;
+    device->traffic.bytes_downloaded += bytes;
+    if (device->opencl)
+        opencl_read(device->opencl, buffer->memory, offset, bytes, (char *)buffer->host + offset,
+                    &device->fault);
+}
+
+void device_download_later(Device *device, Buffer *buffer)
+{
+    if (is_healthy(device))
+        queue_download(device, buffer, 0, buffer->bytes);
+}
+
+bool device_download(Device *device, Buffer *buffer, Error *error)
+{
+    device_download_later(device, buffer);
+    return device_finish(device, error);
+}
+
+bool device_download_part(Device *device, Buffer *buffer, size_t offset, size_t bytes, Error *error)
+{
+    queue_download(device, buffer, offset, bytes);
+    return device_finish(device, error);
+}
+
+/* Even after a fault, since queued downloads write to memory that is about to be freed. */
+static void drain(Device *device)
+{
+    Error later_fault;
+    if (device->opencl)
+        opencl_finish(device->opencl, device->fault.code ? &later_fault : &device->fault);
+}
+
+bool device_finish(Device *device, Error *error)
+{
+    device->traffic.waits++;
+    drain(device);
+    if (device->fault.code != ERROR_NONE) {
+        *error = device->fault;
+        return false;
+    }
+    return arena_ok(&device->arena, error);
+}
+
+Buffer *device_mark(const Device *device)
+{
+    return device->newest;
+}
+
+void device_release(Device *device, Buffer *mark)
+{
+    while (device->newest != mark) {
+        Buffer buffer = *device->newest;
+        if (buffer.memory)
+            opencl_free(buffer.memory);
+        arena_release(&device->arena, buffer.mark);
+        device->newest = buffer.older;
+    }
+}
+
+typedef struct {
+    NativeKernel *run;
+    void *arguments[KERNEL_MAX_ARGUMENTS];
+} NativeLaunch;
+
+static void run_native(void *data, int begin, int end)
+{
+    const NativeLaunch *launch = data;
+    launch->run(begin, end, launch->arguments);
+}
+
+static void launch_native(Device *device, const Kernel *kernel, int items,
+                          const KernelArgument *arguments)
+{
+    NativeLaunch launch = {.run = device->use_avx2 ? kernel->avx2 : kernel->baseline};
+    for (int i = 0; i < kernel->argument_count; i++) {
+        const Buffer *buffer = arguments[i].size ? NULL : arguments[i].value;
+        launch.arguments[i] = buffer ? buffer->host : (void *)arguments[i].value;
+    }
+    thread_pool_run(device->pool, items, run_native, &launch);
+}
+
+static void launch_opencl(Device *device, const Kernel *kernel, int items,
+                          const KernelArgument *arguments)
+{
+    if (*device->injected_faults > 0) {
+        --*device->injected_faults;
+        error_set(&device->fault, ERROR_DEVICE, "%s: a fault was injected", kernel->name);
+        return;
+    }
+    KernelArgument resolved[KERNEL_MAX_ARGUMENTS];
+    for (int i = 0; i < kernel->argument_count; i++) {
+        const Buffer *buffer = arguments[i].size ? NULL : arguments[i].value;
+        resolved[i] = buffer ? (KernelArgument){buffer->memory, 0} : arguments[i];
+    }
+    opencl_launch(device->opencl, kernel, items, resolved, &device->fault);
+}
+
+void device_launch(Device *device, const Kernel *kernel, int items, const KernelArgument *arguments)
+{
+    if (!is_healthy(device) || items <= 0)
+        return;
+    device->traffic.launches++;
+    (device->opencl ? launch_opencl : launch_native)(device, kernel, items, arguments);
+}
+
+bool device_has_vector_items(const Device *device)
+{
+    return !device->opencl || opencl_has_vector_items(device->opencl);
+}
+
+void device_parallel_for(Device *device, int count, HostTask *task, void *data)
+{
+    thread_pool_run(device->pool, count, task, data);
+}
+
+int device_thread_count(const Device *device)
+{
+    return thread_pool_size(device->pool);
+}
+
+void device_begin(Device *device, Budget *budget)
+{
+    device->arena = (Arena){.budget = budget};
+    device->fault.code = ERROR_NONE;
+    device->traffic = (DeviceTraffic){0};
+}
+
+void device_end(Device *device)
+{
+    drain(device);
+    device_release(device, NULL);
+    if (device->opencl && device->fault.code != ERROR_NONE)
+        opencl_reset(device->opencl);
+}
+
+const char *device_id(const Device *device)
+{
+    return device->info->id;
+}
+
+DeviceTraffic device_traffic(const Device *device)
+{
+    return device->traffic;
+}

@@ -1,0 +1,239 @@
+#include "compute/devices.h"
+
+#include "compute/device_state.h"
+#include "compute/self_test.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_DEVICES 33
+#define FAULTS_TO_RETIRE 3
+
+/* Below this many points times frames, launches and transfers cost more than a GPU saves. */
+#define WORK_FOR_A_GPU 1e6
+/* The self-test transfers little, so a GPU must win it clearly. */
+#define SPEED_FOR_A_GPU 1.5
+
+struct Devices {
+    DeviceOptions options;
+    char auto_device[16];
+    bool searched;
+    int count;
+    double cpu_seconds;
+    Device devices[MAX_DEVICES];
+    DeviceInfo infos[MAX_DEVICES];
+};
+
+static bool environment_is(const char *name, const char *value)
+{
+    const char *found = getenv(name);
+    return found && strcmp(found, value) == 0;
+}
+
+void device_options_from_environment(DeviceOptions *options)
+{
+    const char *faults = getenv("ROPEWALK_OPENCL_FAULTS");
+    if (environment_is("ROPEWALK_INSTRUCTIONS", "baseline"))
+        options->instructions = INSTRUCTIONS_BASELINE;
+    if (environment_is("ROPEWALK_GPU_LAYOUT", "1"))
+        options->gpu_layout = true;
+    if (faults)
+        options->injected_faults = (int)strtol(faults, NULL, 10);
+}
+
+static bool has_avx2(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2");
+#else
+    return false;
+#endif
+}
+
+bool devices_open(const DeviceOptions *options, Devices **devices, Error *error)
+{
+    Devices *set = calloc(1, sizeof *set);
+    ThreadPool *pool = set ? thread_pool_open(options->threads) : NULL;
+    if (!pool) {
+        free(set);
+        return error_set(error, ERROR_INTERNAL, "out of memory while opening the devices");
+    }
+    bool use_avx2 = options->instructions == INSTRUCTIONS_BEST && has_avx2();
+    set->options = *options;
+    snprintf(set->auto_device, sizeof set->auto_device, "%s",
+             options->auto_device ? options->auto_device : "");
+    set->count = 1;
+    set->devices[0] = (Device){.info = &set->infos[0], .pool = pool, .use_avx2 = use_avx2};
+    set->infos[0] = (DeviceInfo){
+        .id = "cpu", .name = "native", .has_fp64 = true, .compute_units = thread_pool_size(pool)};
+    snprintf(set->infos[0].driver, sizeof set->infos[0].driver, use_avx2 ? "avx2" : "baseline");
+    *devices = set;
+    return true;
+}
+
+void devices_close(Devices *devices)
+{
+    for (int i = 1; i < devices->count; i++)
+        opencl_close(devices->devices[i].opencl);
+    thread_pool_close(devices->devices[0].pool);
+    free(devices);
+}
+
+int devices_count(Devices *devices)
+{
+    if (devices->searched)
+        return devices->count;
+    OpenCl *found[MAX_DEVICES - 1];
+    int count =
+        opencl_find(devices->options.gpu_layout, COUNT_OF(found), found, devices->infos + 1);
+    for (int i = 0; i < count; i++) {
+        DeviceInfo *info = &devices->infos[i + 1];
+        snprintf(info->id, sizeof info->id, "opencl:%d", (unsigned char)i);
+        devices->devices[i + 1] = (Device){.info = info,
+                                           .pool = devices->devices[0].pool,
+                                           .opencl = found[i],
+                                           .injected_faults = &devices->options.injected_faults};
+    }
+    devices->searched = true;
+    devices->count = count + 1;
+    return devices->count;
+}
+
+const DeviceInfo *devices_info(Devices *devices, int index)
+{
+    return &devices->infos[index];
+}
+
+Device *devices_cpu(Devices *devices)
+{
+    return &devices->devices[0];
+}
+
+static void test_once(Devices *devices, int index)
+{
+    DeviceInfo *info = &devices->infos[index];
+    if (info->tested)
+        return;
+    /* Injected faults are meant for stages. */
+    int injected_faults = devices->options.injected_faults;
+    devices->options.injected_faults = 0;
+    SelfTest test = {0};
+    Error error = {0};
+    info->tested = true;
+    info->works = self_test_run(&devices->devices[index], &test, &error);
+    devices->options.injected_faults = injected_faults;
+    if (index == 0)
+        devices->cpu_seconds = test.seconds;
+    info->same_bytes = info->works && test.same_bytes;
+    info->speed = info->works ? devices->cpu_seconds / test.seconds : 0;
+    if (!info->same_bytes)
+        snprintf(info->problem, sizeof info->problem, "%.200s",
+                 info->works ? "its rounding or denormals differ from IEEE 754, so its results "
+                               "will not match other machines' bit for bit"
+                             : error.message);
+}
+
+const DeviceInfo *devices_self_test(Devices *devices, int index)
+{
+    test_once(devices, 0);
+    test_once(devices, index);
+    return &devices->infos[index];
+}
+
+bool devices_check_name(const char *wanted, Error *error)
+{
+    size_t prefix = strlen("opencl:");
+    size_t digits =
+        strncmp(wanted, "opencl:", prefix) == 0 ? strspn(wanted + prefix, "0123456789") : 0;
+    if (strcmp(wanted, "auto") == 0 || strcmp(wanted, "cpu") == 0 ||
+        strcmp(wanted, "opencl") == 0 ||
+        (digits > 0 && digits < 4 && wanted[prefix + digits] == '\0'))
+        return true;
+    return error_set(error, ERROR_INVALID,
+                     "unknown device \"%.100s\"; use auto, cpu, opencl or an id such as opencl:0",
+                     wanted);
+}
+
+/* NULL if `auto` may take this device. */
+static const char *reason_against(Devices *devices, int index, double work)
+{
+    const DeviceInfo *info = &devices->infos[index];
+    if (info->retired)
+        return "the GPU was retired after repeated faults";
+    if (work < WORK_FOR_A_GPU)
+        return "the work is too small to pay for a GPU";
+    devices_self_test(devices, index);
+    if (!info->works)
+        return "the GPU failed its self-test";
+    if (!info->same_bytes)
+        return "the GPU would not give the same bytes as other machines";
+    /* A device that only poses as a GPU is there to be used, whatever its speed. */
+    if (info->speed < SPEED_FOR_A_GPU && !devices->options.gpu_layout)
+        return "the GPU was not clearly faster than the CPU in its self-test";
+    return NULL;
+}
+
+static int choose_automatically(Devices *devices, double work, const char **reason)
+{
+    int count = devices_count(devices), best = 0;
+    *reason = count == 1 ? "no OpenCL driver is installed" : "OpenCL has no GPU for this worker";
+    for (int i = 1; i < count; i++) {
+        const DeviceInfo *info = &devices->infos[i];
+        if (!info->is_gpu ||
+            (devices->auto_device[0] && strcmp(devices->auto_device, info->id) != 0))
+            continue;
+        const char *against = reason_against(devices, i, work);
+        if (against)
+            *reason = against;
+        else if (best == 0 || info->speed > devices->infos[best].speed)
+            best = i;
+    }
+    *reason = best ? NULL : *reason;
+    return best;
+}
+
+/* For plain "opencl": a working GPU, this worker's own first, before any other device. */
+static int preference(const Devices *devices, int index)
+{
+    const DeviceInfo *info = &devices->infos[index];
+    return 4 * !info->retired + 2 * (strcmp(devices->auto_device, info->id) == 0) + info->is_gpu;
+}
+
+static bool choose_opencl(Devices *devices, const char *wanted, int *index, Error *error)
+{
+    int count = devices_count(devices), best = 0;
+    for (int i = 1; i < count; i++)
+        if ((strcmp(wanted, "opencl") == 0 || strcmp(wanted, devices->infos[i].id) == 0) &&
+            (best == 0 || preference(devices, i) > preference(devices, best)))
+            best = i;
+    *index = best;
+    if (best == 0)
+        return error_set(error, ERROR_INVALID, "there is no device \"%s\": %s", wanted,
+                         count == 1 ? "no OpenCL driver is installed" : "see /v1/devices");
+    if (devices->infos[best].retired)
+        return error_set(error, ERROR_DEVICE, "%s was retired after repeated faults",
+                         devices->infos[best].id);
+    return true;
+}
+
+bool devices_choose(Devices *devices, const char *wanted, double work, Device **device,
+                    const char **reason, Error *error)
+{
+    int index = 0;
+    *reason = NULL;
+    if (strcmp(wanted, "auto") == 0)
+        index = choose_automatically(devices, work, reason);
+    else if (strcmp(wanted, "cpu") != 0 && !choose_opencl(devices, wanted, &index, error))
+        return false;
+    *device = &devices->devices[index];
+    return true;
+}
+
+void devices_note_fault(Devices *devices, const Device *device)
+{
+    DeviceInfo *info = &devices->infos[device - devices->devices];
+    /* Lacking double precision is no sign of ill health. */
+    if (device->opencl && !strstr(device->fault.message, OPENCL_LACKS_FP64))
+        info->retired = ++info->faults >= FAULTS_TO_RETIRE;
+}

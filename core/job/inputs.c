@@ -1,0 +1,28 @@
+#include "job/frame_plan.h"
+#include "job/job.h"
+
+static bool load(Job *job, JobInput *input, const Storage *storage, Error *error)
+{
+    if (!reference_load(input->reference, storage, &job->shot, job->arena, job->warnings,
+                        &input->geometry, error))
+        return false;
+    if (geometry_validate(&input->geometry, error))
+        return true;
+    /* The fault is inside the file, where a pointer into the request cannot go. */
+    error->pointer[0] = '\0';
+    return false;
+}
+
+bool job_load_inputs(Job *job, const Storage *storage, Scene *inputs, Error *error)
+{
+    for (int i = 0; i < job->input_count; i++) {
+        JobInput *input = &job->inputs[i];
+        if (input->reference && !load(job, input, storage, error)) {
+            error_within(error, input->name);
+            return error_within(error, "inputs");
+        }
+        if (inputs && !scene_set(inputs, job->arena, input->name, &input->geometry, error))
+            return false;
+    }
+    return frame_plan_settle(job, error) && frame_plan_stages(job, error);
+}

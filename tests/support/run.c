@@ -1,0 +1,173 @@
+#include "support/run.h"
+
+#include "formats/safetensors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_STORED 4096
+#define MAX_DEVICE_SETS 16
+
+/* Statics keep what lasts until exit reachable, so that the leak checker sees only real leaks. */
+typedef struct LiveRun {
+    Run run;
+    struct LiveRun *next;
+} LiveRun;
+
+static LiveRun *live_runs;
+static Bytes stored[MAX_STORED];
+static int stored_count;
+
+Arena *lasting_arena(void)
+{
+    static Budget budget = {.limit = SIZE_MAX};
+    static Arena arena = {.budget = &budget};
+    return &arena;
+}
+
+const char *asset_from_bytes(const void *bytes, size_t size)
+{
+    if (stored_count == MAX_STORED)
+        abort();
+    stored[stored_count] = (Bytes){arena_copy(lasting_arena(), bytes, size, 1), size};
+    return arena_printf(lasting_arena(), "%064d", stored_count++);
+}
+
+const char *asset_from_text(const char *text)
+{
+    return asset_from_bytes(text, strlen(text));
+}
+
+const char *asset_from_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return NULL;
+    fseek(file, 0, SEEK_END);
+    size_t size = (size_t)ftell(file);
+    rewind(file);
+    char *bytes = malloc(size + 1);
+    const char *id =
+        bytes && fread(bytes, 1, size, file) == size ? asset_from_bytes(bytes, size) : NULL;
+    free(bytes);
+    fclose(file);
+    return id;
+}
+
+static bool open_stored(void *data, const char *id, Bytes *bytes, Error *error)
+{
+    (void)data;
+    char *end = NULL;
+    long index = strtol(id, &end, 10);
+    if (*end || index < 0 || index >= stored_count)
+        return error_set(error, ERROR_INVALID, "nothing is stored under %s", id);
+    *bytes = stored[index];
+    return true;
+}
+
+/* The caller frees the text. */
+static char *as_safetensors(const Run *run, size_t *size)
+{
+    char *bytes = NULL;
+    Budget budget = {.limit = SIZE_MAX};
+    Arena arena = {.budget = &budget};
+    Error error;
+    FILE *out = open_memstream(&bytes, size);
+    if (!out || !safetensors_write(&run->result, &arena, out, &error))
+        abort();
+    fclose(out);
+    arena_free(&arena);
+    return bytes;
+}
+
+const char *store_result(const Run *run)
+{
+    size_t size = 0;
+    char *bytes = as_safetensors(run, &size);
+    const char *id = asset_from_bytes(bytes, size);
+    free(bytes);
+    return id + strlen(id) / 2;
+}
+
+bool same_result_bytes(const Run *a, const Run *b)
+{
+    size_t a_size = 0, b_size = 0;
+    char *a_bytes = as_safetensors(a, &a_size), *b_bytes = as_safetensors(b, &b_size);
+    bool same = a_size == b_size && memcmp(a_bytes, b_bytes, a_size) == 0;
+    free(a_bytes);
+    free(b_bytes);
+    return same;
+}
+
+/* Kept from run to run, as a worker keeps them, so that programs are built once. */
+static Devices *devices_for(DeviceOptions options)
+{
+    static struct {
+        DeviceOptions options;
+        Devices *devices;
+    } sets[MAX_DEVICE_SETS];
+    options.threads = options.threads ? options.threads : 1;
+    for (int i = 0; i < MAX_DEVICE_SETS; i++) {
+        const DeviceOptions *known = &sets[i].options;
+        Error error;
+        if (!sets[i].devices && devices_open(&options, &sets[i].devices, &error))
+            sets[i].options = options;
+        if (known->threads == options.threads && known->instructions == options.instructions &&
+            known->gpu_layout == options.gpu_layout && known->auto_device == options.auto_device &&
+            known->injected_faults == options.injected_faults)
+            return sets[i].devices;
+    }
+    abort();
+}
+
+static bool parse(const RunOptions *options, const char *request, Run *run)
+{
+    char *text = strdup(request);
+    cJSON *document = NULL;
+    for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
+        *quote = '"';
+    bool ok = json_parse((Bytes){(const uint8_t *)text, strlen(text)}, JSON_DEFAULT_MAX_DEPTH,
+                         &document, &run->error);
+    if (ok && options->output_frames.step > 0) {
+        const FrameRange *range = &options->output_frames;
+        cJSON_DeleteItemFromObjectCaseSensitive(document, "output_frames");
+        cJSON *frames = cJSON_AddObjectToObject(document, "output_frames");
+        cJSON_AddNumberToObject(frames, "start", range->start);
+        cJSON_AddNumberToObject(frames, "end", range->end);
+        cJSON_AddNumberToObject(frames, "step", range->step);
+    }
+    ok = ok && job_parse(document, options->given, &run->arena, &run->job, &run->error);
+    cJSON_Delete(document);
+    free(text);
+    return ok;
+}
+
+Run *run_with(const RunOptions *options, const char *request)
+{
+    LiveRun *live = calloc(1, sizeof *live);
+    live->next = live_runs;
+    live_runs = live;
+    Run *run = &live->run;
+    run->budget.limit = options->memory_limit ? options->memory_limit : (size_t)8 << 30;
+    run->budget.fail_at = options->fail_at;
+    run->arena.budget = &run->budget;
+    if (!parse(options, request, run))
+        return run;
+    run->job.device = options->device ? options->device : run->job.device;
+    Storage storage = {open_stored, open_stored};
+    JobHost host = {.devices = devices_for(options->options)};
+    run->ok = job_load_inputs(&run->job, &storage, &run->inputs, &run->error) &&
+              job_run(&run->job, &host, &run->result, &run->error);
+    return run;
+}
+
+void run_free(Run *run)
+{
+    LiveRun **link = &live_runs;
+    while (&(*link)->run != run)
+        link = &(*link)->next;
+    LiveRun *live = *link;
+    *link = live->next;
+    arena_free(&run->arena);
+    free(live);
+}
