@@ -84,7 +84,8 @@ def native_loop(entry: EntryPoint) -> str:
         for i, p in enumerate(entry.parameters)
     )
     names = ", ".join(p.name for p in entry.parameters)
-    signature = f"void JOIN({entry.name}_, INSTRUCTIONS)(int begin_, int end_, void *const *arguments_)"
+    function = f"JOIN({entry.name}_, INSTRUCTIONS)"
+    signature = f"void {function}(int begin_, int end_, void *const *arguments_)"
     return f"""
 {signature};
 {signature}

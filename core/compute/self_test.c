@@ -7,7 +7,7 @@
 #define ITEMS 16384
 #define ROUNDS 16
 #define TIMED_LAUNCHES 3
-#define EXPECTED_HASH 0xU
+#define EXPECTED_HASH 0xe600c165U
 
 static bool judge(const uint32_t *hashes, const float *roots, SelfTest *test, Error *error)
 {
