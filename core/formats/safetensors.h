@@ -9,5 +9,9 @@
 bool safetensors_write(const Result *result, Arena *arena, FILE *out, Error *error);
 
 /* Arrays borrow from `bytes` where alignment allows, so a mapped file is not copied. Sizes are
- * checked; call geometry_validate() as well on a file that a user supplied. */
+ * checked; call geometry_validate() as well on a file that a user supplied. A file that does not
+ * state its units gives a `meters_per_unit` of 0. */
 bool safetensors_read(Bytes bytes, Arena *arena, Result *result, Error *error);
+
+/* The "format_version" in the metadata. */
+#define SAFETENSORS_FORMAT_VERSION 1

@@ -1,0 +1,8 @@
+/* Joining a point cache to its mesh. */
+#pragma once
+
+#include "formats/readers.h"
+
+/* Replaces the mesh's points. The cache has either the whole file's points or the group's, and is
+ * in the mesh's own space. Warns if it looks like the cache of something else. */
+bool cache_attach(Array cache, Mesh *mesh, Arena *arena, Report *warnings, Error *error);

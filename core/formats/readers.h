@@ -1,0 +1,42 @@
+/* The readers. None opens a file that its input names. Each checks what it must to stay within
+ * bounds, and leaves the rest to geometry_validate(). */
+#pragma once
+
+#include "base/report.h"
+#include "base/shot.h"
+#include "geometry/geometry.h"
+
+typedef struct {
+    const char *group; /* the part to read; NULL for everything */
+    double fps;        /* for files that count in seconds */
+    Report *warnings;
+} ReadOptions;
+
+typedef struct {
+    Geometry geometry;
+    /* If only some of the file's points were kept: how many it has, and which these are. */
+    int file_point_count;
+    const int32_t *file_points;
+    /* If the file states them; otherwise `meters_per_unit` is 0. */
+    UpAxis up;
+    double meters_per_unit;
+} Mesh;
+
+/* `mesh` starts zeroed. */
+typedef bool MeshReader(Bytes bytes, const ReadOptions *options, Arena *arena, Mesh *mesh,
+                        Error *error);
+MeshReader obj_read, safetensors_read_mesh;
+
+/* When a cache's samples are. NaN asks for what the file says. */
+typedef struct {
+    double start;
+    double step; /* frames from one sample to the next */
+} CacheTiming;
+
+/* Gives keyed points, which may borrow from `bytes`. */
+typedef bool CacheReader(Bytes bytes, const ReadOptions *options, CacheTiming timing, Arena *arena,
+                         Array *points, Error *error);
+CacheReader pc2_read, mdd_read;
+
+/* `count` evenly spaced keys. */
+bool cache_keys(CacheTiming timing, int count, Arena *arena, Frames *keys, Error *error);

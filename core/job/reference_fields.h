@@ -1,0 +1,41 @@
+/* The keys of a reference, as a request gives them. */
+#pragma once
+
+#include "base/param.h"
+#include "formats/affine.h"
+#include "job/json.h"
+
+typedef struct {
+    const char *asset;
+    const char *format;
+} SequenceFields;
+
+typedef struct {
+    const char *asset;
+    const char *format;
+    RecordList sequence;
+    double start, step;
+    int interpolation;
+    int up;
+    double meters_per_unit;
+} CacheFields;
+
+typedef struct {
+    double translate[3], rotate[3], scale[3];
+    NumberList matrix;
+} TransformFields;
+
+typedef struct {
+    const char *asset;
+    const char *format;
+    const char *job;
+    const char *geometry;
+    const char *group;
+    int up;
+    double meters_per_unit;
+    TransformFields transform;
+    CacheFields cache;
+} ReferenceFields;
+
+bool reference_fields_parse(const cJSON *input, Arena *arena, ReferenceFields *fields,
+                            Affine *transform, Error *error);
