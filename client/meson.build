@@ -1,0 +1,26 @@
+# It takes only the strict JSON reader from the core; everything else goes over HTTP.
+client_program = executable(
+  'ropewalk',
+  files(
+    'cli/describe.c',
+    'cli/download.c',
+    'cli/files.c',
+    'cli/gltf.c',
+    'cli/http.c',
+    'cli/jobs.c',
+    'cli/main.c',
+    'cli/private_daemon.c',
+    'cli/progress.c',
+    'cli/reference_page.c',
+    'cli/request.c',
+    'cli/selftest.c',
+    'cli/status.c',
+  ),
+  dependencies: [
+    core,
+    dependency('libcurl', include_type: 'system'),
+    dependency('glib-2.0', include_type: 'system'),
+    dependency('gnutls', include_type: 'system'),
+  ],
+  install: true,
+)

@@ -1,0 +1,12 @@
+/* Saving a finished job's result. */
+#pragma once
+
+#include "client/cli/http.h"
+
+/* Refuses outputs that could not be written, before any work is spent on them. */
+Status download_check(const Options *options);
+
+/* Writes each -o, or stdout, and shows the result's warnings. A file appears whole or not at all.
+ * '#' in a name gives one file for each frame. `frames` picks from the result, and may be NULL. */
+Status download_outputs(Service *service, const char *id, const char *frames,
+                        const Options *options);

@@ -1,0 +1,160 @@
+#include "client/cli/files.h"
+
+#include "client/cli/gltf.h"
+#include "client/cli/request.h"
+
+#include <gnutls/crypto.h>
+
+#define SHA256_BYTES 32
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *file_extension(const char *path)
+{
+    const char *dot = strrchr(last_part(path), '.');
+    return g_ascii_strdown(dot ? dot + 1 : "", -1);
+}
+
+const char *frame_placeholder(const char *path)
+{
+    return strchr(last_part(path), '#');
+}
+
+static Status upload_bytes(Service *service, GBytes *content, cJSON *reference)
+{
+    Bytes bytes = {0};
+    uint8_t digest[SHA256_BYTES];
+    char id[2 * SHA256_BYTES + 1];
+    bytes.data = g_bytes_get_data(content, &bytes.size);
+    gnutls_hash_fast(GNUTLS_DIG_SHA256, bytes.data, bytes.size, digest);
+    for (size_t i = 0; i < SHA256_BYTES; i++)
+        snprintf(id + 2 * i, 3, "%02x", digest[i]);
+    replace_member(reference, "asset", cJSON_CreateString(id));
+
+    g_autofree char *path = g_strconcat("/v1/assets/", id, NULL);
+    Call probe = {.method = "HEAD", .path = path, .may_be_missing = true};
+    Status status = service_call(service, &probe);
+    g_string_free(probe.reply, true);
+    if (status || probe.status != 404)
+        return status;
+    return service_json(service,
+                        (Call){.method = "POST",
+                               .path = "/v1/assets",
+                               .body = bytes,
+                               .content_type = "application/octet-stream"},
+                        NULL);
+}
+
+static Status upload_file(Service *service, const char *path, cJSON *reference)
+{
+    g_autoptr(GBytes) content = NULL;
+    Status status = STATUS_OK;
+    if (strcmp(text_at(reference, "format"), "gltf") == 0) {
+        replace_member(reference, "format", cJSON_CreateString("glb"));
+        status = gltf_pack(path, &content);
+    } else {
+        status = map_file(path, &content);
+    }
+    return status ? status : upload_bytes(service, content, reference);
+}
+
+typedef struct {
+    int frame;
+    char *name;
+} NumberedFile;
+
+static void clear_numbered_file(void *file)
+{
+    g_free(((NumberedFile *)file)->name);
+}
+
+static int compare_frames(const void *a, const void *b)
+{
+    int first = ((const NumberedFile *)a)->frame, second = ((const NumberedFile *)b)->frame;
+    return (first > second) - (first < second);
+}
+
+/* In order of frame, however the numbers are padded. */
+static GArray *list_sequence(const char *folder, const char *pattern)
+{
+    const char *placeholder = frame_placeholder(pattern);
+    g_autofree char *before = g_regex_escape_string(pattern, (int)(placeholder - pattern));
+    g_autofree char *after = g_regex_escape_string(placeholder + strspn(placeholder, "#"), -1);
+    g_autofree char *expression = g_strdup_printf("^%s(-?\\d{1,7})%s$", before, after);
+    g_autoptr(GRegex) form = g_regex_new(expression, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GArray *files = g_array_new(false, false, sizeof(NumberedFile));
+    g_array_set_clear_func(files, clear_numbered_file);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_regex_match(form, name, 0, &match)) {
+            g_autofree char *digits = g_match_info_fetch(match, 1);
+            NumberedFile file = {(int)g_ascii_strtoll(digits, NULL, 10), g_strdup(name)};
+            g_array_append_val(files, file);
+        }
+    }
+    g_array_sort(files, compare_frames);
+    return files;
+}
+
+static Status upload_sequence(Service *service, const char *pattern, cJSON *cache)
+{
+    g_autofree char *folder = g_path_get_dirname(pattern);
+    g_autoptr(GArray) listed = list_sequence(folder, last_part(pattern));
+    const NumberedFile *files = (const void *)listed->data;
+    if (listed->len == 0)
+        return fail(STATUS_FILE, "no files match %s", pattern);
+    for (guint i = 1; i < listed->len; i++)
+        if (files[i].frame != files[i - 1].frame + 1)
+            return fail(STATUS_FILE, "%s needs one file for each frame, but %s follows %s", pattern,
+                        files[i].name, files[i - 1].name);
+    if (!json_get(cache, "start"))
+        cJSON_AddNumberToObject(cache, "start", files[0].frame);
+    cJSON *sequence = cJSON_AddArrayToObject(cache, "sequence");
+    Status status = STATUS_OK;
+    for (guint i = 0; !status && i < listed->len; i++) {
+        g_autofree char *path = g_build_filename(folder, files[i].name, NULL);
+        cJSON *entry = cJSON_CreateObject();
+        json_append(sequence, entry);
+        status = upload_file(service, path, entry);
+    }
+    return status;
+}
+
+static Status replace_file(Service *service, cJSON *reference, const char *folder)
+{
+    const char *name = text_at(reference, "file");
+    if (json_get(reference, "asset"))
+        return fail(STATUS_REFUSED, "%s: give `file` or `asset`, not both", name);
+    g_autofree char *path =
+        g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    g_autofree char *extension = file_extension(path);
+    /* The entries of a sequence take its format. */
+    if (reference->string && !json_get(reference, "format"))
+        cJSON_AddStringToObject(reference, "format", extension);
+    cJSON_DeleteItemFromObjectCaseSensitive(reference, "file");
+    bool is_sequence = g_strcmp0(reference->string, "cache") == 0 && frame_placeholder(path) &&
+                       !g_file_test(path, G_FILE_TEST_EXISTS);
+    return (is_sequence ? upload_sequence : upload_file)(service, path, reference);
+}
+
+static Status replace_files_within(Service *service, cJSON *value, const char *folder)
+{
+    Status status = STATUS_OK;
+    for (cJSON *child = value->child; child && !status; child = child->next) {
+        status = replace_files_within(service, child, folder);
+        if (!status && cJSON_IsString(json_get(child, "file")))
+            status = replace_file(service, child, folder);
+    }
+    return status;
+}
+
+Status upload_files(Service *service, cJSON *request, const char *folder)
+{
+    cJSON *inputs = cJSON_GetObjectItemCaseSensitive(request, "inputs");
+    return inputs ? replace_files_within(service, inputs, folder) : STATUS_OK;
+}

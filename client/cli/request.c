@@ -1,0 +1,92 @@
+#include "client/cli/request.h"
+
+Status read_json_file(const char *path, cJSON **document)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(GError) file_error = NULL;
+    size_t size = 0;
+    Error error;
+    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &size,
+                             &file_error))
+        return fail(STATUS_FILE, "%s", file_error->message);
+    if (!json_parse((Bytes){(const uint8_t *)text, size}, CJSON_NESTING_LIMIT, document, &error))
+        return fail(STATUS_REFUSED, "%s: %s%s%s", path, error.message, *error.pointer ? " at " : "",
+                    error.pointer);
+    return cJSON_IsObject(*document) ? STATUS_OK
+                                     : fail(STATUS_REFUSED, "%s: expected an object, found %s",
+                                            path, json_type_name(*document));
+}
+
+void replace_member(cJSON *object, const char *key, cJSON *value)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+    json_put(object, key, value);
+}
+
+/* FRAME, FIRST-LAST, or FIRST-LAST with :STEP or xSTEP, as farm managers write them. */
+static cJSON *parse_frames(const char *text)
+{
+    g_autoptr(GRegex) form = g_regex_new(
+        "^ *(-?\\d+(?:\\.\\d+)?)(?: *- *(-?\\d+(?:\\.\\d+)?)(?: *[:x] *(\\d*\\.?\\d+))?)? *$", 0, 0,
+        NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(form, text, 0, &match))
+        return NULL;
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    guint count = g_strv_length(parts);
+    cJSON *range = cJSON_CreateObject();
+    cJSON_AddNumberToObject(range, "start", g_ascii_strtod(parts[1], NULL));
+    cJSON_AddNumberToObject(range, "end", g_ascii_strtod(parts[count > 2 ? 2 : 1], NULL));
+    if (count > 3)
+        cJSON_AddNumberToObject(range, "step", g_ascii_strtod(parts[3], NULL));
+    return range;
+}
+
+Status request_apply_options(cJSON *request, const Options *options)
+{
+    cJSON *frames = options->frames ? parse_frames(options->frames) : NULL;
+    if (options->frames && !frames)
+        return fail(STATUS_USAGE, "--frames takes 12, 1-24 or 1-24:0.5, not \"%s\"",
+                    options->frames);
+    if (frames)
+        replace_member(request, "output_frames", frames);
+    if (options->device)
+        replace_member(request, "device", cJSON_CreateString(options->device));
+    if (options->label)
+        replace_member(request, "label", cJSON_CreateString(options->label));
+    if (options->priority != G_MININT)
+        replace_member(request, "priority", cJSON_CreateNumber(options->priority));
+    return STATUS_OK;
+}
+
+/* cJSON settles for 15 digits when they come close, which would change the result's bytes. */
+static void pin_numbers(cJSON *value)
+{
+    for (cJSON *child = value->child; child; child = child->next)
+        pin_numbers(child);
+    if (!cJSON_IsNumber(value))
+        return;
+    char *text = cJSON_malloc(G_ASCII_DTOSTR_BUF_SIZE);
+    g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value->valuedouble);
+    if (g_ascii_strtod(text, NULL) != value->valuedouble)
+        g_ascii_dtostr(text, G_ASCII_DTOSTR_BUF_SIZE, value->valuedouble);
+    value->type = cJSON_Raw;
+    value->valuestring = text;
+}
+
+char *print_exactly(const cJSON *document)
+{
+    g_autoptr(cJSON) copy = cJSON_Duplicate(document, true);
+    pin_numbers(copy);
+    return cJSON_PrintUnformatted(copy);
+}
+
+Status map_file(const char *path, GBytes **content)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, &error);
+    if (!file)
+        return fail(STATUS_FILE, "%s", error->message);
+    *content = g_mapped_file_get_bytes(file);
+    return STATUS_OK;
+}
