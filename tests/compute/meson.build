@@ -1,0 +1,1 @@
+suites += {'compute': {'sources': files('test_devices.c')}}

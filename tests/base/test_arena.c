@@ -1,0 +1,59 @@
+#include "base/arena.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+Test(arena, blocks_of_any_size_are_zeroed_and_aligned)
+{
+    Budget budget = {.limit = 1 << 26};
+    Arena arena = {.budget = &budget};
+    for (size_t size = 0; size < 1 << 24; size = 5 * size + 1) {
+        ArenaMark mark = arena_mark(&arena);
+        for (int pass = 0; pass < 2; pass++) {
+            char *block = arena_allocate(&arena, size, 1);
+            cr_assert(block && (uintptr_t)block % 64 == 0);
+            cr_assert(size == 0 || (block[0] == 0 && memcmp(block, block + 1, size - 1) == 0));
+            memset(block, 0xff, size);
+            arena_release(&arena, mark);
+        }
+    }
+    cr_expect_eq(budget.used, 0);
+}
+
+Test(arena, passing_the_cap_is_sticky_and_shared)
+{
+    Budget budget = {.limit = 1 << 20};
+    Arena first = {.budget = &budget}, second = {.budget = &budget};
+    Error error;
+    cr_assert(arena_allocate(&first, 600000, 1));
+    cr_expect_null(arena_allocate(&second, 600000, 1));
+    cr_expect_null(arena_allocate(&first, 1, 1));
+    cr_expect(!arena_ok(&first, &error) && error.code == ERROR_TOO_LARGE);
+    cr_expect(strstr(error.message, "cap is 1.0 MiB"), "%s", error.message);
+    arena_free(&first);
+}
+
+Test(arena, sizes_that_overflow_fail)
+{
+    const size_t counts[] = {SIZE_MAX, SIZE_MAX / 8 + 1, (size_t)-3};
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        Budget budget = {.limit = SIZE_MAX};
+        cr_expect_null(arena_allocate(&(Arena){.budget = &budget}, counts[i], 8));
+    }
+}
+
+Test(arena, reserving_keeps_the_items)
+{
+    Budget budget = {.limit = 1 << 20};
+    Arena arena = {.budget = &budget};
+    int *items = NULL;
+    size_t capacity = 0;
+    for (int i = 0; i < 1000; i++) {
+        items = arena_reserve(&arena, items, &capacity, (size_t)i + 1, sizeof *items);
+        items[i] = i;
+    }
+    for (int i = 0; i < 1000; i++)
+        cr_assert_eq(items[i], i);
+    cr_expect_lt(budget.allocations, 10);
+    arena_free(&arena);
+}

@@ -1,0 +1,117 @@
+#include "compute/thread_pool.h"
+#include "compute_self_test_kernels.h"
+#include "support/expect.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGE_WORK 1e9
+
+static Devices *open_devices(DeviceOptions options)
+{
+    Devices *devices = NULL;
+    Error error;
+    cr_assert(devices_open(&options, &devices, &error));
+    return devices;
+}
+
+static void require_opencl(void)
+{
+    if (!opencl_is_tested())
+        cr_skip_test("OpenCL is left out");
+}
+
+static void count_visits(void *data, int begin, int end)
+{
+    for (int i = begin; i < end; i++)
+        ((int *)data)[i]++;
+}
+
+Test(thread_pool, every_item_runs_exactly_once)
+{
+    for (int threads = 1; threads <= 5; threads += 2) {
+        ThreadPool *pool = thread_pool_open(threads);
+        for (int count = 0; count < 300; count++) {
+            int visits[301] = {0};
+            thread_pool_run(pool, count, count_visits, visits);
+            for (int i = 0; i <= count; i++)
+                cr_assert_eq(visits[i], i < count, "item %d of %d", i, count);
+        }
+        thread_pool_close(pool);
+    }
+}
+
+Test(devices, every_back_end_passes_the_self_test_with_the_reference_bytes)
+{
+    for (Instructions set = INSTRUCTIONS_BEST; set <= INSTRUCTIONS_BASELINE; set++) {
+        Devices *devices = open_devices((DeviceOptions){.instructions = set});
+        int count = opencl_is_tested() ? devices_count(devices) : 1;
+        cr_expect(count > 1 || !opencl_is_tested(), "the tests need an OpenCL driver");
+        for (int i = 0; i < count; i++) {
+            const DeviceInfo *info = devices_self_test(devices, i);
+            cr_expect(info->works && info->same_bytes && info->speed > 0, "%s: %s", info->id, info->problem);
+        }
+        devices_close(devices);
+    }
+}
+
+Test(devices, with_no_driver_auto_is_the_cpu_and_says_so)
+{
+    setenv("OCL_ICD_VENDORS", "/nonexistent", true);
+    Devices *devices = open_devices((DeviceOptions){0});
+    Device *device = NULL;
+    const char *reason = NULL;
+    Error error;
+    cr_assert(devices_choose(devices, "auto", LARGE_WORK, &device, &reason, &error));
+    cr_expect_str_eq(device_id(device), "cpu");
+    cr_expect_str_eq(reason, "no OpenCL driver is installed");
+    cr_expect_not(devices_choose(devices, "opencl", LARGE_WORK, &device, &reason, &error));
+    devices_close(devices);
+}
+
+static bool take_roots(Device *device, float *roots, int count, Error *error)
+{
+    Budget budget = {.limit = 1 << 20};
+    device_begin(device, &budget);
+    Buffer *out = device_output(device, roots, (size_t)count * sizeof *roots);
+    launch_self_test(device, count, 1, 0, device_scratch(device, (size_t)count * sizeof(uint32_t)), out);
+    bool ok = device_download(device, out, error);
+    device_end(device);
+    cr_expect_eq(budget.used, 0);
+    return ok;
+}
+
+Test(devices, auto_takes_a_gpu_for_large_work_until_its_third_fault, .init = require_opencl)
+{
+    Devices *devices = open_devices((DeviceOptions){.gpu_layout = true, .injected_faults = 3});
+    Device *device = NULL;
+    const char *reason = NULL;
+    float roots[4];
+    Error error;
+    cr_assert(devices_choose(devices, "auto", 10, &device, &reason, &error));
+    cr_expect(device == devices_cpu(devices) && strstr(reason, "too small"));
+    for (int fault = 0; fault < 3; fault++) {
+        cr_assert(devices_choose(devices, "auto", LARGE_WORK, &device, &reason, &error));
+        cr_assert(device != devices_cpu(devices) && !reason);
+        cr_assert(!take_roots(device, roots, 4, &error) && error.code == ERROR_DEVICE);
+        devices_note_fault(devices, device);
+    }
+    cr_assert(devices_choose(devices, "auto", LARGE_WORK, &device, &reason, &error));
+    cr_expect(device == devices_cpu(devices) && strstr(reason, "retired"));
+    devices_close(devices);
+}
+
+Test(races, a_launch_covers_items_that_do_not_fill_a_group, .init = require_opencl)
+{
+    Devices *devices = open_devices((DeviceOptions){.gpu_layout = true});
+    Device *device = NULL;
+    const char *reason = NULL;
+    float roots[70];
+    Error error;
+    cr_assert(devices_choose(devices, "opencl", 0, &device, &reason, &error));
+    cr_assert(take_roots(device, roots, COUNT_OF(roots), &error), "%s", error.message);
+    for (int i = 0; i < COUNT_OF(roots); i++)
+        cr_expect_eq(roots[i], sqrtf((float)i));
+    devices_close(devices);
+}
