@@ -44,7 +44,8 @@ Test(keyed, smooth_never_overshoots_or_kinks)
                 cr_assert_geq((value - previous) * rise, -1e-14);
                 previous = value;
             }
-            double bend = track_number(&track, at[key] + step) - 2 * heights[key] + track_number(&track, at[key] - step);
+            double bend = track_number(&track, at[key] + step) - 2 * heights[key] +
+                          track_number(&track, at[key] - step);
             cr_assert_lt(fabs(bend / step), 1e-3);
         }
     }

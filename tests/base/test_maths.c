@@ -43,8 +43,10 @@ Test(maths, functions_are_within_a_few_roundings)
         for (int i = 0; i < SAMPLES; i++) {
             double x = sample(1, i, f->low, f->high);
             long double wide = f->reference(x), narrow = f->reference((float)x);
-            worst_wide = fmaxl(worst_wide, fabsl(f->wide(x) - wide) / fmaxl(fabsl(wide), f->smallest_scale));
-            worst_narrow = fmaxl(worst_narrow, fabsl(f->narrow((float)x) - narrow) / fmaxl(fabsl(narrow), f->smallest_scale));
+            worst_wide =
+                fmaxl(worst_wide, fabsl(f->wide(x) - wide) / fmaxl(fabsl(wide), f->smallest_scale));
+            worst_narrow = fmaxl(worst_narrow, fabsl(f->narrow((float)x) - narrow) /
+                                                   fmaxl(fabsl(narrow), f->smallest_scale));
         }
         cr_expect_lt(worst_wide / DBL_EPSILON, 8, "%s: %Lg", f->name, worst_wide / DBL_EPSILON);
         cr_expect_lt(worst_narrow / FLT_EPSILON, 8, "%s: %Lg", f->name, worst_narrow / FLT_EPSILON);
@@ -87,11 +89,16 @@ Test(maths, rotations_do_what_they_say)
         double angle = sample(4, (int)i, -3.1, 3.1);
         Quatd q = quatd_about(axis, angle);
         Vec3d across = vec3d_reject(a, axis);
-        Vec3d rodrigues = vec3d_add_scaled(vec3d_add_scaled(a, across, cos(angle) - 1), vec3d_cross(axis, a), sin(angle));
+        Vec3d rodrigues = vec3d_add_scaled(vec3d_add_scaled(a, across, cos(angle) - 1),
+                                           vec3d_cross(axis, a), sin(angle));
         cr_assert_lt(vec3d_distance(quatd_rotate(q, a), rodrigues), 1e-14);
         cr_assert_lt(vec3d_distance(quatd_rotate(quatd_between(a, b), a), b), 1e-13);
-        cr_assert_lt(vec3d_distance(quatd_rotate(quatd_between(a, vec3d_negate(a)), a), vec3d_negate(a)), 1e-14);
-        Quatd rebuilt = quatd_from_axes(quatd_rotate(q, vec3d(1, 0, 0)), quatd_rotate(q, vec3d(0, 1, 0)), quatd_rotate(q, vec3d(0, 0, 1)));
+        cr_assert_lt(
+            vec3d_distance(quatd_rotate(quatd_between(a, vec3d_negate(a)), a), vec3d_negate(a)),
+            1e-14);
+        Quatd rebuilt =
+            quatd_from_axes(quatd_rotate(q, vec3d(1, 0, 0)), quatd_rotate(q, vec3d(0, 1, 0)),
+                            quatd_rotate(q, vec3d(0, 0, 1)));
         cr_assert_float_eq(fabs(quatd_dot(q, rebuilt)), 1, 1e-14);
         Quatd part = quatd_slerp(quatd_identity(), quatd_scale(q, -1), 0.3);
         cr_assert_float_eq(quatd_dot(part, quatd_about(axis, 0.3 * angle)), 1, 1e-14);

@@ -34,8 +34,10 @@ Test(text, names)
 Test(text, the_nearest_word_is_suggested)
 {
     const char *const known[] = {"gravity", "inner_length", "wind", "wire", NULL};
-    const char *const cases[][2] = {{"gravty", "\"gravity\"?"}, {"wnid", "\"wind\"?"},
-                                    {"WIRE", "\"wire\"?"}, {"length", "\"inner_length\"?"},
+    const char *const cases[][2] = {{"gravty", "\"gravity\"?"},
+                                    {"wnid", "\"wind\"?"},
+                                    {"WIRE", "\"wire\"?"},
+                                    {"length", "\"inner_length\"?"},
                                     {"banana", "Known: gravity, inner_length, wind, wire"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Error error;
@@ -56,8 +58,10 @@ Test(error, pointers_are_escaped_and_messages_stay_valid)
     for (int i = 0; i < 400; i++) {
         error_prefix(&error, "é€");
         error_within(&error, "é€");
-        cr_assert_eq(text_valid_prefix(error.message, strlen(error.message)), strlen(error.message));
-        cr_assert_eq(text_valid_prefix(error.pointer, strlen(error.pointer)), strlen(error.pointer));
+        cr_assert_eq(text_valid_prefix(error.message, strlen(error.message)),
+                     strlen(error.message));
+        cr_assert_eq(text_valid_prefix(error.pointer, strlen(error.pointer)),
+                     strlen(error.pointer));
     }
 }
 

@@ -50,7 +50,8 @@ Test(devices, every_back_end_passes_the_self_test_with_the_reference_bytes)
         cr_expect(count > 1 || !opencl_is_tested(), "the tests need an OpenCL driver");
         for (int i = 0; i < count; i++) {
             const DeviceInfo *info = devices_self_test(devices, i);
-            cr_expect(info->works && info->same_bytes && info->speed > 0, "%s: %s", info->id, info->problem);
+            cr_expect(info->works && info->same_bytes && info->speed > 0, "%s: %s", info->id,
+                      info->problem);
         }
         devices_close(devices);
     }
@@ -75,7 +76,8 @@ static bool take_roots(Device *device, float *roots, int count, Error *error)
     Budget budget = {.limit = 1 << 20};
     device_begin(device, &budget);
     Buffer *out = device_output(device, roots, (size_t)count * sizeof *roots);
-    launch_self_test(device, count, 1, 0, device_scratch(device, (size_t)count * sizeof(uint32_t)), out);
+    launch_self_test(device, count, 1, 0, device_scratch(device, (size_t)count * sizeof(uint32_t)),
+                     out);
     bool ok = device_download(device, out, error);
     device_end(device);
     cr_expect_eq(budget.used, 0);

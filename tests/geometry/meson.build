@@ -1,1 +1,2 @@
 suites += {'bvh': {'sources': files('test_bvh.c')}}
+suites += {'triangles': {'sources': files('test_triangles.c')}}

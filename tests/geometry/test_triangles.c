@@ -30,14 +30,19 @@ Test(triangles, a_concave_polygon_is_covered_once)
         for (int i = 0; i < corners; i++) {
             double angle = 2 * M_PI * i / corners;
             radii[i] = 0.1 + random_unit(seed, (uint32_t)i + 1);
-            vec3d_store(positions, (size_t)i, quatd_rotate(tilt, vec3d(radii[i] * cos(angle), radii[i] * sin(angle), 0)));
+            vec3d_store(positions, (size_t)i,
+                        quatd_rotate(tilt, vec3d(radii[i] * cos(angle), radii[i] * sin(angle), 0)));
         }
         for (int i = 0; i < corners; i++)
             area += radii[i] * radii[(i + 1) % corners] * sin(2 * M_PI / corners) / 2;
         Triangles triangles = split(positions, corners);
-        for (const int32_t *at = triangles.points; at < triangles.points + 3 * triangles.count; at += 3) {
+        for (const int32_t *at = triangles.points; at < triangles.points + 3 * triangles.count;
+             at += 3) {
             Vec3d a = vec3d_load(positions, (size_t)at[0]);
-            covered += vec3d_length(vec3d_cross(vec3d_sub(vec3d_load(positions, (size_t)at[1]), a), vec3d_sub(vec3d_load(positions, (size_t)at[2]), a))) / 2;
+            covered +=
+                vec3d_length(vec3d_cross(vec3d_sub(vec3d_load(positions, (size_t)at[1]), a),
+                                         vec3d_sub(vec3d_load(positions, (size_t)at[2]), a))) /
+                2;
         }
         cr_assert_float_eq(covered, area, 1e-5, "seed %u", seed);
     }
