@@ -121,11 +121,6 @@ static bool read_input(const cJSON *member, Job *job, Error *error)
     if (reference_is(member))
         return reference_parse(member, input->name, job->arena, &input->reference,
                                &job->dependencies, error);
-    if (json_get(member, "file"))
-        return error_set(
-            error, ERROR_INVALID,
-            "the service opens no files: `ropewalk run` uploads them, or POST the file "
-            "to /v1/assets and give {\"asset\": ID, \"format\": ...}");
     return geometry_from_json(member, job->arena, &input->geometry, error);
 }
 

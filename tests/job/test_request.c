@@ -12,7 +12,7 @@ Test(request, faults_in_a_geometry_are_named_and_placed)
     const char *const cases[][3] = {
         {JOB_OF("'pionts': []"), "/inputs/g/pionts", "did you mean \"points\""},
         {JOB_OF(""), "/inputs/g", "needs `points`"},
-        {JOB_OF("'file': 'a.obj'"), "/inputs/g", "opens no files"},
+        {JOB_OF("'file': 'a.obj'"), "/inputs/g/file", "opens no paths"},
         {JOB_OF("'points': [[0, 0]]"), "/inputs/g/points/0", "expected 3 numbers"},
         {JOB_OF("'points': [0, 0, 0]"), "/inputs/g/points/0", "a list of 3"},
         {JOB_OF("'points': [[0, null, 0]]"), "/inputs/g/points/0/1", "found null"},
