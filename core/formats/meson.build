@@ -1,3 +1,5 @@
+core_dependencies += dependency('cairo', include_type: 'system')
+
 core_sources += files(
   '../job/export.c',
   '../job/reference.c',
@@ -14,6 +16,14 @@ core_sources += files(
   'obj_write.c',
   'parts.c',
   'pc2_write.c',
+  'preview/camera.c',
+  'preview/canvas.c',
+  'preview/develop.c',
+  'preview/draw.c',
+  'preview/options.c',
+  'preview/paint.c',
+  'preview/preview.c',
+  'preview/setting.c',
   'safetensors_read.c',
   'safetensors_write.c',
   'scanner.c',

@@ -8,6 +8,7 @@ typedef struct {
     Scene shapes;  /* those that they instance, chosen or not, at the same frames */
     Scene
         inputs; /* for the preview: the inputs that nothing returned replaces, at their own keys */
+    bool names_frames; /* otherwise every frame is here by default */
 } Selection;
 
 /* Inclusive. With a step of 0, every frame between. */

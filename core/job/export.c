@@ -1,6 +1,7 @@
 #include "job/export.h"
 
 #include "base/text.h"
+#include "formats/preview/preview.h"
 #include "formats/writers.h"
 #include "job/describe.h"
 #include "job/params_json.h"
@@ -21,6 +22,8 @@ static const Format formats[] = {
     {"safetensors", "application/octet-stream", safetensors_stream},
     {"obj", "model/obj", obj_write},
     {"pc2", "application/octet-stream", pc2_write},
+    {"png", "image/png", preview_write, preview_options, sizeof(PreviewOptions),
+     .draws_inputs = true},
 };
 
 struct Export {
