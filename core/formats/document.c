@@ -53,8 +53,7 @@ bool document_numbers(const cJSON *object, const char *key, double *numbers, int
 {
     int found = 0;
     const cJSON *value;
-    cJSON_ArrayForEach(value, document_list(object, key))
-    {
+    cJSON_ArrayForEach (value, document_list(object, key)) {
         if (found == count || !isfinite(cJSON_GetNumberValue(value)))
             return false;
         numbers[found++] = value->valuedouble;

@@ -129,8 +129,7 @@ static bool read_hints(const cJSON *hints, Arena *arena, Geometry *geometry, Err
     const cJSON *list = document_list(hints, "instance_of"), *name;
     const char **names = ARENA_ARRAY(arena, const char *, cJSON_GetArraySize(list));
     geometry->prototypes = names;
-    cJSON_ArrayForEach(name, list)
-    {
+    cJSON_ArrayForEach (name, list) {
         if (!arena_ok(arena, error) ||
             !text_check_name(cJSON_IsString(name) ? name->valuestring : "", error))
             return false;
@@ -198,8 +197,7 @@ static void restore_order(const cJSON *listed, Scene *scene)
 {
     int placed = 0;
     const cJSON *entry;
-    cJSON_ArrayForEach(entry, (cJSON_IsObject(listed) ? listed : NULL))
-    {
+    cJSON_ArrayForEach (entry, (cJSON_IsObject(listed) ? listed : NULL)) {
         for (int i = placed; i < scene->count; i++) {
             if (strcmp(scene->items[i].name, entry->string) != 0)
                 continue;

@@ -28,8 +28,7 @@ static bool read_shape(const cJSON *entry, Tensor *tensor, double *count, Error 
 {
     const cJSON *length;
     *count = 1;
-    cJSON_ArrayForEach(length, document_list(entry, "shape"))
-    {
+    cJSON_ArrayForEach (length, document_list(entry, "shape")) {
         if (tensor->rank == TENSOR_MAX_RANK)
             return error_set(error, ERROR_INVALID, "it has more than %d axes", TENSOR_MAX_RANK);
         if (!is_count(cJSON_GetNumberValue(length), INT32_MAX))
@@ -79,8 +78,7 @@ static bool read_header(const cJSON *header, Bytes data, Arena *arena, TensorFil
     if (metadata)
         file->metadata = arena_text(arena, metadata, strlen(metadata));
     const cJSON *entry;
-    cJSON_ArrayForEach(entry, header)
-    {
+    cJSON_ArrayForEach (entry, header) {
         if (strcmp(entry->string, "__metadata__") == 0)
             continue;
         const char *name = arena_text(arena, entry->string, strlen(entry->string));
