@@ -24,3 +24,9 @@ client_program = executable(
   ],
   install: true,
 )
+
+install_data(
+  'farm/ropewalk.openjd.yaml',
+  'farm/ropewalk.sbatch',
+  install_dir: get_option('datadir') / 'ropewalk/farm',
+)

@@ -135,6 +135,9 @@ static Status parse_options(const CommandInfo *command, char **words, Options *o
     if (!g_option_context_parse(context, &count, &words, &error))
         return fail(STATUS_USAGE, "%s; see `%s --help`", error->message, name);
     words[count] = NULL;
+    /* GLib leaves the "--" that ends the options in place if a later word starts with a dash. */
+    if (count > 1 && strcmp(words[1], "--") == 0)
+        words++, count--;
     options->arguments = words + 1;
     if (count - 1 < command->fewest || count - 1 > command->most)
         return fail(STATUS_USAGE, "usage: %s [OPTION...] %s", name, command->arguments);
@@ -157,7 +160,7 @@ static Status read_token(const Options *options, char **token)
 
 static Status run_command(const CommandInfo *command, const Options *options)
 {
-    const char *url = options->server ? options->server : g_getenv("ROPEWALK_URL");
+    const char *url = options->server && *options->server ? options->server : g_getenv("ROPEWALK_URL");
     bool is_private = !(url && *url) && command->may_start_daemon;
     g_autofree char *token = NULL;
     PrivateDaemon daemon = {0};
