@@ -160,7 +160,8 @@ static Status read_token(const Options *options, char **token)
 
 static Status run_command(const CommandInfo *command, const Options *options)
 {
-    const char *url = options->server && *options->server ? options->server : g_getenv("ROPEWALK_URL");
+    const char *url =
+        options->server && *options->server ? options->server : g_getenv("ROPEWALK_URL");
     bool is_private = !(url && *url) && command->may_start_daemon;
     g_autofree char *token = NULL;
     PrivateDaemon daemon = {0};

@@ -58,7 +58,7 @@ Test(maths, atan2_and_turns_cover_the_circle)
     for (int i = 0; i < SAMPLES; i++) {
         double y = sample(2, i, -1, 1), x = sample(3, i, -1, 1);
         cr_assert_float_eq(atan2_d(y, x), atan2(y, x), 1e-15);
-        cr_assert_float_eq(atan2_f((float)y, (float)x), atan2((float)y, (float)x), 5e-7);
+        cr_assert_float_eq(atan2_f((float)y, (float)x), atan2(y, x), 5e-7);
         cr_assert_float_eq(sincos_turns_d(x).sine, sin(2 * M_PI * x), 2e-15);
     }
     cr_expect_eq(atan2_d(0, 0), 0);
@@ -107,11 +107,11 @@ Test(maths, rotations_do_what_they_say)
 
 Test(maths, random_numbers_are_even_and_unrelated_between_keys)
 {
-    int cells[8][8] = {0};
+    int cells[64] = {0};
     for (uint32_t i = 0; i < 64000; i++)
-        cells[random_below(7, i, 8)][(int)(8 * random_unit(8, i))]++;
+        cells[8 * random_below(7, i, 8) + (int)(8 * random_unit(8, i))]++;
     double chi_square = 0;
     for (int i = 0; i < 64; i++)
-        chi_square += pow(cells[i / 8][i % 8] - 1000, 2) / 1000;
+        chi_square += pow(cells[i] - 1000, 2) / 1000;
     cr_expect(chi_square > 30 && chi_square < 110, "%g with 63 degrees of freedom", chi_square);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Declares `text`, the formatted request. */
-#define FORMAT_REQUEST(text, request)                      \
+#define FORMAT_REQUEST(request)                            \
     va_list arguments;                                     \
     va_start(arguments, request);                          \
     const char *text = format_request(request, arguments); \
@@ -31,14 +31,14 @@ static Run *succeeded(const RunOptions *options, const char *request)
 
 Run *run_ok(const Scene *given, const char *request, ...)
 {
-    FORMAT_REQUEST(text, request);
+    FORMAT_REQUEST(request);
     return succeeded(&(RunOptions){.given = given, .device = "cpu"}, text);
 }
 
 void expect_refused(const Scene *given, const char *pointer, const char *words, const char *request,
                     ...)
 {
-    FORMAT_REQUEST(text, request);
+    FORMAT_REQUEST(request);
     Run *run = run_with(&(RunOptions){.given = given, .device = "cpu"}, text);
     cr_assert_not(run->ok, "accepted: %.300s", text);
     cr_expect_leq(run->error.code, ERROR_TOO_LARGE, "not the caller's fault: %s",
@@ -57,7 +57,7 @@ bool opencl_is_tested(void)
 
 void expect_same_bytes_everywhere(const Scene *given, const char *request, ...)
 {
-    FORMAT_REQUEST(text, request);
+    FORMAT_REQUEST(request);
     const RunOptions others[] = {
         {.given = given, .device = "cpu", .options.threads = 2},
         {.given = given, .device = "opencl"},
@@ -125,7 +125,7 @@ static Run *run_frames(const Scene *given, const char *request, FrameRange range
 void expect_chunk_equals_shot(const Scene *given, double start, double end, double step,
                               const char *request, ...)
 {
-    FORMAT_REQUEST(text, request);
+    FORMAT_REQUEST(request);
     Run *chunk = run_frames(given, text, (FrameRange){start, end, step});
     const Shot *shot = &chunk->job.shot;
     double earliest = start - floor((start - shot->start) / step) * step;
@@ -142,7 +142,7 @@ void expect_chunk_equals_shot(const Scene *given, double start, double end, doub
 
 void expect_survives_failed_allocations(const Scene *given, const char *request, ...)
 {
-    FORMAT_REQUEST(text, request);
+    FORMAT_REQUEST(request);
     RunOptions options = {.given = given, .device = "cpu"};
     Run *whole = succeeded(&options, text);
     for (options.fail_at = 1; options.fail_at <= whole->budget.allocations; options.fail_at++) {
