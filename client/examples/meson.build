@@ -1,1 +1,2 @@
 examples = []
+examples += ['orb']

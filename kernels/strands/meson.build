@@ -1,0 +1,1 @@
+programs += ['strands/spans', 'strands/fields']

@@ -1,0 +1,60 @@
+/* What web.settle and web.animate share: a web's curves and attributes, as the solver takes them.
+ */
+#pragma once
+
+#include "stages/stage.h"
+#include "strands/strands.h"
+
+enum { SIMULATION_CURVES, SIMULATION_COLLIDER };
+
+/* The first member of both stages' parameters. */
+typedef struct {
+    double gravity, bend, stretch, clearance, friction;
+} Silk;
+
+/* clang-format off */
+#define SILK_PARAMS                                                                                \
+    {PARAM(Silk, gravity, PARAM_NUMBER), .initial = {STANDARD_GRAVITY}, .max = 1000,               \
+     .unit = UNIT_ACCELERATION, .help = "Downward acceleration."},                                 \
+    {PARAM(Silk, bend, PARAM_NUMBER), .max = 10,                                                   \
+     .help = "Resistance to bending. Silk has next to none; at 1, a thread can hold out about a "  \
+             "twentieth of the web's size."},                                                      \
+    {PARAM(Silk, stretch, PARAM_NUMBER), .initial = {0.01}, .min = 1e-5, .max = 0.2,               \
+     .help = "How far a segment's length may stray: 0.01 is 1%."},                                 \
+    {PARAM(Silk, clearance, PARAM_NUMBER), .automatic = "a thousandth of the web's size",          \
+     .max = PARAM_LIMIT, .above_min = true, .unit = UNIT_LENGTH,                                   \
+     .help = "How far from the collider threads come to rest."},                                   \
+    {PARAM(Silk, friction, PARAM_NUMBER), .initial = {0.5}, .max = 10,                             \
+     .help = "Coulomb's coefficient between threads and the collider."}
+
+#define SILK_INPUTS                                                                                \
+    {{"curves", "Threads, joined where they share a point.", HOLDS_CURVES},                        \
+     {"collider", "A prop that the threads rest on and slide over.", HOLDS_FACES, true}}
+
+#define PIN_ATTRIBUTE                                                                              \
+    {"pin", "curves", DOMAIN_POINT, VALUE_INT, 1, true, false,                                     \
+     "Not 0 where a point is held. It follows the input's points, which may be keyed."}
+/* clang-format on */
+
+typedef struct {
+    StrandNetwork network;
+    StrandSettings settings;
+    float *curve_lengths; /* at rest, by curve */
+    Strands *strands;
+    bool missed_stretch, crossed;
+} Simulation;
+
+/* Describes the input as it is at `frame`. Rest lengths are the attribute's, or as at the rest
+ * frame, with `slack` added. The caller may change the network and settings, then starts it. */
+bool simulation_prepare(StageContext *context, double frame, double slack, Simulation *simulation,
+                        Error *error);
+bool simulation_start(StageContext *context, Simulation *simulation, Error *error);
+
+/* A point attribute at the rest frame, or NULL. Check arena_ok(). */
+const float *simulation_point_floats(const StageContext *context, const char *name);
+
+/* Settles, and warns if that left anything unsettled. */
+bool simulation_settle(StageContext *context, Simulation *simulation, Error *error);
+
+/* Adds the present state to the report, with a warning the first time that it breaks a promise. */
+void simulation_report(StageContext *context, Simulation *simulation, double frame);

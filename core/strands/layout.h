@@ -1,0 +1,30 @@
+/* Puts a network's spans in batches, as kernels/strands/tables.h describes, and numbers the
+ * junctions between them. */
+#pragma once
+
+#include "strands/junctions.h"
+#include "strands/network.h"
+#include "strands/tables.h"
+
+/* Lanes left over in a batch repeat its last span, so kernels need no masks. */
+typedef struct {
+    int width, batch_count, span_count, slot_count;
+    int lanes; /* in one of a kernel's items */
+    SpanBatch *batches;
+    bool *used;                         /* by span: not a repeat */
+    int32_t *junctions_a, *junctions_b; /* by span */
+    int32_t *slot_nodes, *slot_edges;   /* a span's last slot has edge -1 */
+    int32_t *node_slots, *edge_slots;
+    int32_t *node_junctions; /* -1 within a span */
+    int junction_count;
+} Layout;
+
+bool layout_build(const StrandNetwork *given, const Network *network, const Shot *shot,
+                  Device *device, Arena *arena, Layout *layout, Junctions *junctions, Error *error);
+
+/* One number of a table that the host holds. */
+static inline double *layout_at(const Layout *layout, double *table, int columns, int slot,
+                                int column)
+{
+    return table + table_index(layout->width, columns, slot) + (size_t)column * layout->width;
+}

@@ -1,0 +1,207 @@
+/* Minimum degree, tried alone and within a nested dissection. Dissection suits sheets, such as an
+ * orb web, and leaves halves that threads can factor apart; tangles do better without it. */
+#include "strands/ordering.h"
+
+#include "lib/portable.h"
+#include "strands/dissection.h"
+#include "strands/graph.h"
+
+#include <string.h>
+
+/* In visits to a neighbour, which is about twice the block products of one factorisation. */
+#define MAX_WORK 2e9
+#define DISSECTION_ALLOWANCE 1.1
+#define ELIMINATED UINT64_MAX
+
+typedef struct {
+    size_t start;
+    int count, capacity;
+} Neighbours;
+
+/* Once a node is eliminated, its neighbours stay as they were: its column of the factor. */
+typedef struct {
+    int count;
+    const uint8_t *stages; /* earlier ones go first; NULL for one stage */
+    Neighbours *lists;
+    int32_t *pool;
+    size_t pool_used, pool_capacity;
+    uint64_t *tournament; /* node i is leaf count + i, and the next to go wins at 1 */
+    int64_t *seen, visit;
+    int32_t *order;
+    double visits, products;
+    Arena *arena;
+} Elimination;
+
+static void enter(Elimination *game, int node, uint64_t key)
+{
+    uint64_t *tree = game->tournament;
+    size_t at = (size_t)game->count + (size_t)node;
+    for (tree[at] = key; at > 1; at /= 2)
+        tree[at / 2] = tree[at] < tree[at ^ 1] ? tree[at] : tree[at ^ 1];
+}
+
+static void rank(Elimination *game, int node)
+{
+    uint64_t stage = game->stages ? game->stages[node] : 0;
+    uint64_t degree = (uint64_t)min_i(game->lists[node].count, 0xffffff);
+    enter(game, node, stage << 56 | degree << 32 | (uint64_t)node);
+}
+
+static bool make_room(Elimination *game, Neighbours *list, int wanted)
+{
+    if (wanted <= list->capacity)
+        return true;
+    size_t start = game->pool_used;
+    game->pool_used += 2 * (size_t)wanted;
+    game->pool = arena_reserve(game->arena, game->pool, &game->pool_capacity, game->pool_used,
+                               sizeof(int32_t));
+    if (!game->pool)
+        return false;
+    memcpy(game->pool + start, game->pool + list->start, (size_t)list->count * sizeof(int32_t));
+    *list = (Neighbours){start, list->count, 2 * wanted};
+    return true;
+}
+
+/* Drops `gone` from a node's neighbours and adds the others that it lacks. There must be room. */
+static void merge(Elimination *game, int node, int gone, const int32_t *others, int other_count)
+{
+    Neighbours *list = &game->lists[node];
+    int32_t *own = game->pool + list->start;
+    int64_t visit = ++game->visit;
+    int count = 0;
+    game->seen[node] = visit;
+    for (int i = 0; i < list->count; i++) {
+        game->seen[own[i]] = visit;
+        own[count] = own[i];
+        count += own[i] != gone;
+    }
+    for (int i = 0; i < other_count; i++)
+        if (game->seen[others[i]] != visit) {
+            game->seen[others[i]] = visit;
+            own[count++] = others[i];
+        }
+    game->visits += list->count + other_count;
+    list->count = count;
+    rank(game, node);
+}
+
+static bool eliminate_node(Elimination *game, int node)
+{
+    Neighbours column = game->lists[node];
+    enter(game, node, ELIMINATED);
+    game->products += (double)column.count * column.count;
+    for (int i = 0; i < column.count; i++) {
+        int other = game->pool[column.start + (size_t)i];
+        if (!make_room(game, &game->lists[other], game->lists[other].count + column.count))
+            return false;
+        merge(game, other, node, game->pool + column.start, column.count);
+    }
+    return true;
+}
+
+/* Gives up, with infinite products, past `limit` of them. */
+static bool play(const IndexLists *graph, const uint8_t *stages, double limit, Arena *arena,
+                 Elimination *game, Error *error)
+{
+    int count = graph->count;
+    *game = (Elimination){
+        .count = count,
+        .stages = stages,
+        .lists = ARENA_ARRAY(arena, Neighbours, count),
+        .tournament = ARENA_ARRAY(arena, uint64_t, 2 * (size_t)count),
+        .seen = ARENA_ARRAY(arena, int64_t, count),
+        .order = ARENA_ARRAY(arena, int32_t, count),
+        .arena = arena,
+    };
+    game->pool = arena_reserve(arena, NULL, &game->pool_capacity, 1024, sizeof(int32_t));
+    if (!arena_ok(arena, error))
+        return false;
+    for (int node = 0; node < count; node++) {
+        if (!make_room(game, &game->lists[node], index_list_length(graph, node)))
+            return arena_ok(arena, error);
+        merge(game, node, -1, index_list(graph, node), index_list_length(graph, node));
+    }
+    for (int place = 0; place < count; place++) {
+        game->order[place] = (int32_t)(game->tournament[1] & UINT32_MAX);
+        if (!eliminate_node(game, game->order[place]))
+            return arena_ok(arena, error);
+        if (game->products > limit || game->visits > MAX_WORK) {
+            game->products = INFINITY;
+            break;
+        }
+    }
+    return true;
+}
+
+/* Renumbers so that each node of the elimination tree follows its subtree, which fills the same. */
+static bool place_subtrees(const Elimination *game, Arena *arena, int32_t *places, Error *error)
+{
+    int count = game->count;
+    int32_t *parents = ARENA_ARRAY(arena, int32_t, count);
+    int32_t *sizes = ARENA_ARRAY(arena, int32_t, (size_t)count + 1);
+    int32_t *ends = ARENA_ARRAY(arena, int32_t, (size_t)count + 1);
+    if (!arena_ok(arena, error))
+        return false;
+    for (int turn = 0; turn < count; turn++)
+        places[game->order[turn]] = turn;
+    for (int turn = 0; turn < count; turn++) {
+        Neighbours column = game->lists[game->order[turn]];
+        parents[turn] = count;
+        for (int i = 0; i < column.count; i++)
+            parents[turn] = min_i(parents[turn], places[game->pool[column.start + (size_t)i]]);
+        sizes[parents[turn]] += ++sizes[turn];
+    }
+    ends[count] = count;
+    for (int turn = count - 1; turn >= 0; turn--) {
+        places[game->order[turn]] = ends[turn] = ends[parents[turn]] - 1;
+        ends[parents[turn]] -= sizes[turn];
+    }
+    return true;
+}
+
+/* Sorts by going through rows: each is in order of its columns, and so each column of its rows. */
+static bool list_columns(const Elimination *game, Arena *arena, Ordering *ordering, Error *error)
+{
+    int total = 0;
+    for (int node = 0; node < game->count; node++)
+        total += game->lists[node].count;
+    int32_t *rows = ARENA_ARRAY(arena, int32_t, total);
+    int32_t *columns = ARENA_ARRAY(arena, int32_t, total);
+    if (!arena_ok(arena, error))
+        return false;
+    for (int node = 0, at = 0; node < game->count; node++)
+        for (int i = 0; i < game->lists[node].count; i++, at++) {
+            rows[at] = ordering->places[game->pool[game->lists[node].start + (size_t)i]];
+            columns[at] = ordering->places[node];
+        }
+    IndexLists by_row;
+    int32_t *sorted_columns = ARENA_ARRAY(arena, int32_t, total);
+    if (!group_by_key(rows, total, game->count, arena, &by_row, error))
+        return false;
+    for (int at = 0; at < total; at++)
+        sorted_columns[at] = columns[by_row.indices[at]];
+    if (!group_by_key(sorted_columns, total, game->count, arena, &ordering->columns, error))
+        return false;
+    for (int at = 0; at < total; at++)
+        ordering->columns.indices[at] = rows[by_row.indices[ordering->columns.indices[at]]];
+    return true;
+}
+
+bool ordering_choose(const IndexLists *graph, Arena *arena, Ordering *ordering, Error *error)
+{
+    Elimination plain, dissected;
+    uint8_t *stages = ARENA_ARRAY(arena, uint8_t, graph->count);
+    ordering->places = ARENA_ARRAY(arena, int32_t, graph->count);
+    if (!play(graph, NULL, MAX_WORK, arena, &plain, error) ||
+        !dissect(graph, arena, stages, error) ||
+        !play(graph, stages, plain.products * DISSECTION_ALLOWANCE, arena, &dissected, error))
+        return false;
+    const Elimination *best = isinf(dissected.products) ? &plain : &dissected;
+    if (isinf(best->products))
+        return error_set(error, ERROR_TOO_LARGE,
+                         "the curves' %d junctions are joined too densely to simulate; simulate "
+                         "fewer curves, and knit the rest onto them",
+                         graph->count);
+    return place_subtrees(best, arena, ordering->places, error) &&
+           list_columns(best, arena, ordering, error);
+}

@@ -1,0 +1,151 @@
+/* One implicit time step: BDF2, solved by Newton's method until the stretch is within tolerance. */
+#include "strands/solver.h"
+#include "strands_fields_kernels.h"
+#include "strands_spans_kernels.h"
+
+#define MAX_ITERATIONS 30
+
+/* Leaves room for rounding the result to single precision. */
+#define TOLERANCE_MARGIN 0.95
+
+/* As shares of the network's size. In one iteration, a kink shorter than the first moves as if it
+ * were that long, which keeps short edges from spinning. The second is what `bend` 1 holds out. */
+#define STEADY_LENGTH 0.003
+#define BEND_LENGTH 0.05
+
+/* Steps may differ in length. The first from rest, or after a rewind or a jolt, is backward
+ * Euler: BDF2 would take the change in acceleration half a step late. */
+static SpanStep describe_step(const Strands *strands, const StepPlan *plan)
+{
+    bool moving = strands->last_seconds > 0 && !plan->from_rest;
+    double ratio =
+        moving && !plan->rewinds && !strands->jolted ? plan->seconds / strands->last_seconds : 0;
+    ratio = ratio > 2.5 ? 0 : ratio; /* BDF2 is unstable across a larger jump */
+    double lead = plan->seconds * (1 + ratio) / (1 + 2 * ratio);
+    double travel = lead / (1 + plan->drag * lead), inertia = 1 / (lead * travel);
+    double steady_length = STEADY_LENGTH * strands->network.size;
+    return (SpanStep){
+        .acceleration = plan->acceleration,
+        .lead = lead,
+        .inverse_last = moving ? 1 / strands->last_lead : 0,
+        .memory = ratio * ratio / (1 + 2 * ratio),
+        .guess = ratio,
+        .travel = travel,
+        .half_inertia = inertia / 2,
+        .axial = strands->axial,
+        .steadiness = inertia * steady_length * steady_length,
+        .rewinds = plan->rewinds,
+        .has_field = plan->has_field,
+        .has_bend = strands->beyond != NULL,
+        .has_contact = strands->contact != NULL,
+    };
+}
+
+static void move_pins(Strands *strands, const StepPlan *plan, const SpanStep *step)
+{
+    for (Pin *pin = strands->pins; pin < strands->pins + strands->pin_count; pin++) {
+        Vec3d start = plan->rewinds ? pin->last_position : pin->position;
+        Vec3d guess = vec3d_add_scaled(start, vec3d_sub(start, pin->last_position), step->guess);
+        Vec3d move = vec3d_sub(vec3d_lerp(pin->from, pin->to, plan->progress), guess);
+        strands->junctions.moves[pin->junction] = (Quad){move.x, move.y, move.z, 0};
+        pin->last_position = start;
+        pin->position = vec3d_add(guess, move);
+    }
+}
+
+static void stop_pins(Strands *strands)
+{
+    for (int i = 0; i < strands->pin_count; i++)
+        strands->junctions.moves[strands->pins[i].junction] = (Quad){0, 0, 0, 0};
+}
+
+static void bend(Strands *strands)
+{
+    double length = BEND_LENGTH * strands->network.size;
+    double rigidity = strands->settings.bend * strands->standard_gravity * length * length * length;
+    launch_strand_bend(strands->device, strands->layout.slot_count, rigidity,
+                       strands->buffers.beyond, strands->nodes.buffer, strands->edges.buffer,
+                       strands->buffers.bends);
+}
+
+static int span_items(const Strands *strands)
+{
+    return strands->layout.span_count / strands->layout.lanes;
+}
+
+static bool newton_iteration(Strands *strands, const SpanStep *step, bool predicts, Error *error)
+{
+    Device *device = strands->device;
+    const SolverBuffers *buffers = &strands->buffers;
+    if (step->has_bend)
+        bend(strands);
+    launch_strand_condense(device, span_items(strands), *step, predicts, buffers->batches,
+                           strands->nodes.buffer, buffers->history, buffers->field,
+                           strands->edges.buffer, buffers->bends, buffers->loads, buffers->loaded,
+                           strands->ends.buffer);
+    if (!device_download(device, strands->ends.buffer, error))
+        return false;
+    junctions_solve(&strands->junctions, device);
+    device_upload(device, buffers->moves);
+    launch_strand_expand(device, span_items(strands), *step, buffers->batches,
+                         strands->nodes.buffer, strands->edges.buffer, buffers->bends,
+                         buffers->loads, buffers->loaded, buffers->junctions_a,
+                         buffers->junctions_b, buffers->moves, strands->status_table.buffer);
+    strands->status.iterations++;
+    return device_download(device, strands->status_table.buffer, error);
+}
+
+/* The largest of each column; NaN counts as infinite. */
+static void worst_status(const Strands *strands, double worst[STATUS_COLUMNS])
+{
+    const Layout *layout = &strands->layout;
+    for (int column = 0; column < STATUS_COLUMNS; column++) {
+        double largest = 0, total = 0;
+        const double *row = strands->status_table.host + column * layout->width;
+        for (int batch = 0; batch < layout->batch_count; batch++) {
+            for (int lane = 0; lane < layout->width; lane++) {
+                largest = max_d(largest, row[lane]);
+                total += row[lane];
+            }
+            row += STATUS_COLUMNS * layout->width;
+        }
+        worst[column] = isfinite(total) ? largest : (double)INFINITY;
+    }
+}
+
+bool solver_step(Strands *strands, const StepPlan *plan, StepOutcome *outcome, Error *error)
+{
+    SpanStep step = describe_step(strands, plan);
+    const SolverBuffers *buffers = &strands->buffers;
+    bool predicts_apart = step.has_bend || step.has_contact;
+    if (predicts_apart)
+        launch_strand_predict(strands->device, span_items(strands), step, buffers->batches,
+                              strands->nodes.buffer, buffers->history, buffers->field);
+    move_pins(strands, plan, &step);
+    double limit = TOLERANCE_MARGIN * strands->settings.stretch * plan->looseness;
+    *outcome = (StepOutcome){.is_finite = true};
+    while (!outcome->converged && outcome->is_finite && outcome->iterations < MAX_ITERATIONS) {
+        if (!newton_iteration(strands, &step, !predicts_apart && !outcome->iterations, error))
+            return false;
+        stop_pins(strands);
+        double worst[STATUS_COLUMNS];
+        worst_status(strands, worst);
+        strands->status.stretch = worst[STATUS_STRETCH];
+        outcome->iterations++;
+        outcome->is_finite = isfinite(worst[STATUS_ERROR]);
+        outcome->converged = worst[STATUS_ERROR] <= limit;
+    }
+    strands->last_seconds = plan->from_rest ? 0 : plan->seconds;
+    strands->last_lead = step.lead;
+    strands->jolted = false;
+    strands->status.steps++;
+    return true;
+}
+
+bool solver_diverged(const Strands *strands, Error *error)
+{
+    return error_set(error, ERROR_INVALID,
+                     "the threads cannot be solved after frame %g: the forces on them, or the "
+                     "differences between their lengths, are too great for their size",
+                     strands->frame);
+}

@@ -1,0 +1,86 @@
+/* Reads and writes the tables of tables.h from a kernel: by lanes, or one slot at a time. */
+#pragma once
+
+#include "strands/blocks.h"
+#include "strands/tables.h"
+
+#if VECTOR_ITEMS
+#define BATCH_WIDTH VECTOR_BATCH_WIDTH
+#else
+#define BATCH_WIDTH SCALAR_BATCH_WIDTH
+#endif
+#define ITEMS_PER_BATCH (BATCH_WIDTH / LANES)
+
+/* The row that holds a slot, from that slot's lane on. */
+#define ROW(table, columns, slot) ((table) + table_index(BATCH_WIDTH, columns, slot) / LANES)
+#define ROW_SIZE(columns) ((size_t)(columns)*ITEMS_PER_BATCH)
+
+typedef struct {
+    int slot, edges;
+} SpanExtent;
+
+FUNC SpanExtent span_extent(GLOBAL const SpanBatch *batches, int span)
+{
+    SpanBatch batch = batches[span / BATCH_WIDTH];
+    SpanExtent extent = {batch.first_row * BATCH_WIDTH + span % BATCH_WIDTH, batch.edges};
+    return extent;
+}
+
+FUNC Lanes row_load(GLOBAL const Lanes *row, int column)
+{
+    return row[ROW_SIZE(column)];
+}
+
+FUNC void row_store(GLOBAL Lanes *row, int column, Lanes value)
+{
+    row[ROW_SIZE(column)] = value;
+}
+
+FUNC Lanes3 row_load3(GLOBAL const Lanes *row, int column)
+{
+    return lanes3(row_load(row, column), row_load(row, column + 1), row_load(row, column + 2));
+}
+
+FUNC void row_store3(GLOBAL Lanes *row, int column, Lanes3 value)
+{
+    row_store(row, column, value.x);
+    row_store(row, column + 1, value.y);
+    row_store(row, column + 2, value.z);
+}
+
+FUNC Symmetric row_load_symmetric(GLOBAL const Lanes *row, int column)
+{
+    Lanes3 first = row_load3(row, column), rest = row_load3(row, column + 3);
+    Symmetric value = {first.x, first.y, first.z, rest.x, rest.y, rest.z};
+    return value;
+}
+
+FUNC void row_store_symmetric(GLOBAL Lanes *row, int column, Symmetric value)
+{
+    row_store3(row, column, lanes3(value.xx, value.xy, value.xz));
+    row_store3(row, column + 3, lanes3(value.yy, value.yz, value.zz));
+}
+
+FUNC size_t slot_index(int columns, int slot, int column)
+{
+    return table_index(BATCH_WIDTH, columns, slot) + (size_t)column * BATCH_WIDTH;
+}
+
+FUNC Vec3d slot_load3(GLOBAL const double *table, int columns, int slot, int column)
+{
+    GLOBAL const double *at = table + slot_index(columns, slot, column);
+    return vec3d(at[0], at[BATCH_WIDTH], at[BATCH_WIDTH + BATCH_WIDTH]);
+}
+
+FUNC void slot_store3(GLOBAL double *table, int columns, int slot, int column, Vec3d value)
+{
+    GLOBAL double *at = table + slot_index(columns, slot, column);
+    at[0] = value.x;
+    at[BATCH_WIDTH] = value.y;
+    at[BATCH_WIDTH + BATCH_WIDTH] = value.z;
+}
+
+FUNC Vec3d slot_position(GLOBAL const double *nodes, int slot)
+{
+    return slot_load3(nodes, NODE_COLUMNS, slot, NODE_POSITION);
+}

@@ -1,0 +1,107 @@
+#include "strands/scenes.h"
+
+#include <string.h>
+
+Vec3d orb_wind(int frame)
+{
+    return vec3d(sin_d(PI_D * frame / 24), 0, 2 + 2 * sin_d(2 * PI_D * frame / 24));
+}
+
+const char *orb_request(OrbSize size, const char *more)
+{
+    const char *frames = "", *values = "";
+    for (int frame = 0; frame < ORB_FRAMES; frame++) {
+        Vec3d wind = orb_wind(frame);
+        const char *comma = frame ? "," : "";
+        frames = arena_printf(lasting_arena(), "%s%s%d", frames, comma, frame);
+        values =
+            arena_printf(lasting_arena(), "%s%s[%.17g,0,%.17g]", values, comma, wind.x, wind.z);
+    }
+    return arena_printf(
+        lasting_arena(),
+        "{'frames': {'start': 0, 'end': %d}, 'stages': ["
+        "{'kind': 'sample.orb', 'params': {'radials': %d, 'rings': %d, 'segments': %d}},"
+        "{'kind': 'web.animate', 'params': {%s 'wind':"
+        "  {'frames': [%s], 'values': [%s], 'interpolation': 'step'}}}]}",
+        ORB_FRAMES, size.radials, size.rings, size.segments, more, frames, values);
+}
+
+double measured_stretch(const Geometry *web)
+{
+    double worst = 0;
+    for (int key = 1; key < web->points.keys.count; key++)
+        for (int curve = 0; curve < web->curves.count; curve++)
+            for (int i = 1; i < index_list_length(&web->curves, curve); i++) {
+                const int32_t *ends = index_list(&web->curves, curve) + i - 1;
+                double rest = vec3d_distance(point_at(web, 0, ends[0]), point_at(web, 0, ends[1]));
+                double now =
+                    vec3d_distance(point_at(web, key, ends[0]), point_at(web, key, ends[1]));
+                worst = rest > 0 ? max_d(worst, fabs(now / rest - 1)) : worst;
+            }
+    return worst;
+}
+
+double motion_error(const Array *points, const Array *reference)
+{
+    double total = 0;
+    for (int back = 1; back <= ORB_FRAMES; back++) {
+        const float *ours = array_floats(points, points->keys.count - back);
+        const float *theirs = array_floats(reference, reference->keys.count - back);
+        double squares = 0;
+        for (int i = 0; i < points->count; i++)
+            squares += vec3d_length_squared(vec3d_sub(vec3d_load(ours, i), vec3d_load(theirs, i)));
+        total += sqrt(squares / points->count);
+    }
+    return total / ORB_FRAMES;
+}
+
+Sketch *sketch_new(void)
+{
+    return ARENA_NEW(lasting_arena(), Sketch);
+}
+
+int sketch_point(Sketch *sketch, Vec3d at, bool is_pinned)
+{
+    vec3d_store(sketch->points, sketch->point_count, at);
+    sketch->pins[sketch->point_count] = is_pinned;
+    return sketch->point_count++;
+}
+
+void sketch_curve(Sketch *sketch, const int *points, int count)
+{
+    int32_t *offset = &sketch->offsets[sketch->curve_count++];
+    memcpy(sketch->indices + offset[0], points, (size_t)count * sizeof *points);
+    offset[1] = offset[0] + count;
+}
+
+int sketch_thread(Sketch *sketch, int from, int to, int segments)
+{
+    int points[SKETCH_MAX], first = sketch->point_count;
+    Vec3d a = vec3d_load(sketch->points, from), b = vec3d_load(sketch->points, to);
+    points[0] = from;
+    for (int i = 1; i < segments; i++)
+        points[i] = sketch_point(sketch, vec3d_lerp(a, b, (double)i / segments), false);
+    points[segments] = to;
+    sketch_curve(sketch, points, segments + 1);
+    return first;
+}
+
+Scene *sketch_scene(Sketch *sketch)
+{
+    Geometry web = {.points = {VALUE_FLOAT, sketch->point_count, 3, .data = sketch->points},
+                    .curves = {sketch->curve_count, sketch->offsets, sketch->indices}};
+    geometry_set_attribute(&web, lasting_arena(), DOMAIN_POINT, "pin",
+                           (Array){VALUE_INT, sketch->point_count, 1, .data = sketch->pins});
+    Scene *scene = ARENA_NEW(lasting_arena(), Scene);
+    scene_set(scene, lasting_arena(), "curves", &web, &(Error){0});
+    return scene;
+}
+
+float *scene_point_attribute(Scene *scene, const char *name, float value)
+{
+    Array array = geometry_add_attribute(&scene->items[0].geometry, lasting_arena(), DOMAIN_POINT,
+                                         name, VALUE_FLOAT, 1, PLAIN);
+    for (int i = 0; i < array.count; i++)
+        array_floats(&array, 0)[i] = value;
+    return array.data;
+}

@@ -1,0 +1,53 @@
+/* Scenes and measures that the tests and the benchmark share. None uses the solver's code. */
+#pragma once
+
+#include "lib/maths_double.h"
+#include "support/run.h"
+
+typedef struct {
+    int radials, rings, segments;
+} OrbSize;
+
+#define SMALL_ORB ((OrbSize){16, 8, 8})
+#define MEDIUM_ORB ((OrbSize){32, 20, 16})
+#define LARGE_ORB ((OrbSize){80, 40, 32})
+#define ORB_FRAMES 48
+
+/* Held from each frame to the next. */
+Vec3d orb_wind(int frame);
+
+/* Frames 0 to 48 of an orb web in that wind. `more` is further parameters of web.animate, each
+ * followed by a comma. */
+const char *orb_request(OrbSize size, const char *more);
+
+/* The largest change in any segment's length since the first key, as a share of it. */
+double measured_stretch(const Geometry *web);
+
+/* The root mean square distance between two runs, averaged over their last ORB_FRAMES keys. */
+double motion_error(const Array *points, const Array *reference);
+
+/* Geometry that is put together a thread at a time. */
+#define SKETCH_MAX 8192
+typedef struct {
+    int point_count, curve_count;
+    float points[3 * SKETCH_MAX];
+    int32_t pins[SKETCH_MAX], offsets[SKETCH_MAX + 1], indices[2 * SKETCH_MAX];
+} Sketch;
+
+Sketch *sketch_new(void);
+int sketch_point(Sketch *sketch, Vec3d at, bool is_pinned);
+
+/* A straight curve between two points; returns the first of its new inner points. */
+int sketch_thread(Sketch *sketch, int from, int to, int segments);
+void sketch_curve(Sketch *sketch, const int *points, int count);
+
+/* A scene with the sketch as `curves`, which shares its points. */
+Scene *sketch_scene(Sketch *sketch);
+
+/* Adds a point attribute to the scene's `curves`, and returns its values to change. */
+float *scene_point_attribute(Scene *scene, const char *name, float value);
+
+static inline Vec3d point_at(const Geometry *geometry, int key, int point)
+{
+    return vec3d_load(array_floats(&geometry->points, key), point);
+}

@@ -1,0 +1,92 @@
+#include "lib/random.h"
+#include "strands/scenes.h"
+#include "support/expect.h"
+
+/* Threads of any length between random points of earlier ones: forks, loops, free ends, doubled
+ * threads, segments of no length, pieces with no pin and points on no curve. */
+static Scene *tangle(uint32_t seed, int threads, int longest)
+{
+    Sketch *sketch = sketch_new();
+    for (int i = 0; i < 8; i++)
+        sketch_point(sketch, vec3d_widen(random_direction(random_key(seed, 1000 + i))), i < 5);
+    for (int i = 0; i < threads; i++) {
+        uint32_t key = random_key(seed, i);
+        int from = random_below(key, 0, sketch->point_count);
+        int to = random_below(key, 1, i < 6 ? 8 : sketch->point_count);
+        if (i % 5 == 4)
+            to = sketch_point(sketch, vec3d_widen(random_direction(key)), false);
+        if (i % 11 == 10)
+            to = sketch_point(sketch, vec3d_load(sketch->points, from), false);
+        sketch_thread(sketch, from, to, 1 + random_below(key, 2, longest));
+    }
+    return sketch_scene(sketch);
+}
+
+#define STORM                                                                          \
+    "{'frames': {'start': 1, 'end': %d}, 'stages': [{'kind': 'web.animate', 'params':" \
+    " {'wind': [3, 0, 1], 'turbulence': 3, 'bend': %g, 'substeps': %d}}]}"
+
+Test(networks, any_tangle_holds_its_lengths)
+{
+    for (uint32_t seed = 0; seed < 12; seed++) {
+        Run *run = run_ok(tangle(seed, 40, seed % 2 ? 80 : 6), STORM, 12, seed % 3 ? 0.0 : 0.1, 4);
+        cr_assert_leq(measured_stretch(result_geometry(run, "curves")), 0.01, "seed %u", seed);
+    }
+}
+
+Test(networks, any_tangle_settles)
+{
+    for (uint32_t seed = 0; seed < 6; seed++) {
+        Run *run = run_ok(tangle(seed, 40, seed % 2 ? 50 : 6),
+                          "{'stages': [{'kind': 'web.settle', 'params': {'slack': 0.2}}]}");
+        cr_assert_leq(reported(run, 0, "max_stretch"), 0.01, "seed %u", seed);
+        cr_assert(reported(run, 0, "at_rest"), "seed %u", seed);
+    }
+}
+
+Test(networks, curves_of_no_length_are_left_alone)
+{
+    Run *run = run_ok(NULL, "{'frames': {'start': 1, 'end': 3}, 'inputs': {'curves': {"
+                            " 'points': [[1,2,3], [1,2,3]], 'curves': [[0,1], [1,1]]}},"
+                            " 'stages': [{'kind': 'web.settle'}, {'kind': 'web.animate'}]}");
+    cr_assert_eq(point_at(result_geometry(run, "curves"), 2, 1).y, 2);
+}
+
+Test(networks, every_back_end_gives_the_same_bytes)
+{
+    expect_same_bytes_everywhere(tangle(1, 200, 40), STORM, 3, 0.1, 4);
+    expect_same_bytes_everywhere(NULL, "%s", orb_request((OrbSize){24, 14, 2}, ""));
+}
+
+/* The ordering of junctions decides the rounding, so a change to it needs a new SOLVER_VERSION. */
+Test(networks, the_bytes_are_pinned)
+{
+    const Run *runs[] = {run_ok(NULL, "%s", orb_request((OrbSize){24, 14, 2}, "")),
+                         run_ok(tangle(3, 60, 9), STORM, 48, 0.0, 4)};
+    const uint32_t expected[] = {0x323a180b, 0x02552ec6};
+    for (int i = 0; i < COUNT_OF(runs); i++) {
+        const Array *points = &result_geometry(runs[i], "curves")->points;
+        uint32_t hash = 0;
+        for (size_t at = 0; at < array_sample_size(points); at++)
+            hash = random_key(hash, bits_from_f(array_floats(points, points->keys.count - 1)[at]));
+        cr_expect_eq(hash, expected[i], "0x%08x", hash);
+    }
+}
+
+Test(networks, running_out_of_memory_is_an_error)
+{
+    expect_survives_failed_allocations(
+        NULL,
+        "{'frames': {'start': 1, 'end': 2}, 'stages': ["
+        " {'kind': 'sample.orb', 'params': {'radials': 3, 'rings': 1, 'segments': 2}},"
+        " {'kind': 'web.settle'}, {'kind': 'web.animate', 'params': {'tear': 0.1, 'bend': 1}}]}");
+}
+
+Test(races, strands)
+{
+    expect_same_bytes_everywhere(
+        NULL, "{'frames': {'start': 1, 'end': 2}, 'stages': ["
+              " {'kind': 'sample.orb', 'params': {'radials': 3, 'rings': 1, 'segments': 2}},"
+              " {'kind': 'web.animate', 'params': {'tear': 9, 'bend': 1, 'turbulence': 1,"
+              "  'substeps': 1, 'stretch': 0.1}}]}");
+}
