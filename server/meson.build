@@ -1,0 +1,79 @@
+server_dependencies = [core]
+foreach name : ['libmicrohttpd', 'glib-2.0', 'gnutls', 'sqlite3', 'libpq']
+  server_dependencies += dependency(name, include_type: 'system')
+endforeach
+
+# Served at /static/NAME, and index.html at / as well.
+page_files = files()
+
+embedded = []
+foreach table, contents : {
+  'embedded_examples': examples,
+  'embedded_page': page_files,
+  'embedded_api': files('routes/openapi.json'),
+}
+  embedded += custom_target(
+    output: table + '.c',
+    command: [python, files('embed.py'), '@OUTPUT@', table, contents],
+  )
+endforeach
+
+server_library = static_library(
+  'ropewalk_server',
+  files(
+    'common/blob.c',
+    'common/log.c',
+    'common/message.c',
+    'common/options.c',
+    'common/plumbing.c',
+    'common/problem.c',
+    'http/access.c',
+    'http/http.c',
+    'http/lane.c',
+    'http/listener.c',
+    'http/request.c',
+    'http/status_cache.c',
+    'http/waiters.c',
+    'queue/attempt.c',
+    'queue/device_faults.c',
+    'queue/helpers.c',
+    'queue/metrics.c',
+    'queue/process.c',
+    'queue/runners.c',
+    'routes/about.c',
+    'routes/assets.c',
+    'routes/download.c',
+    'routes/files.c',
+    'routes/jobs.c',
+    'routes/openapi.c',
+    'routes/results.c',
+    'routes/routes.c',
+    'routes/submit.c',
+    'service.c',
+    'store/attempts.c',
+    'store/blobs.c',
+    'store/committer.c',
+    'store/endings.c',
+    'store/jobs.c',
+    'store/postgres.c',
+    'store/schema.c',
+    'store/sql.c',
+    'store/sqlite.c',
+    'store/store.c',
+    'store/upkeep.c',
+    'upkeep.c',
+    'worker/solve.c',
+    'worker/tasks.c',
+    'worker/work_key.c',
+    'worker/worker.c',
+  ),
+  embedded,
+  dependencies: server_dependencies,
+)
+server = declare_dependency(
+  link_with: server_library,
+  include_directories: '.',
+  dependencies: server_dependencies,
+)
+
+daemon_program = executable('ropewalkd', 'main.c', dependencies: server, install: true)

@@ -1,0 +1,55 @@
+/* Immutable bytes: an asset, a result or a conversion. Small blobs live in memory and in the
+ * database. Others are files under a name that is never used twice, so a file is never replaced,
+ * and counts for nothing until a committed row names it. */
+#pragma once
+
+#include "common/plumbing.h"
+#include "common/problem.h"
+
+#define BLOB_INLINE_LIMIT 65536
+
+typedef struct {
+    char id[DIGEST_SIZE]; /* what it stands for: an asset's or a job's id, or a role */
+    char name[ID_SIZE];
+    uint64_t size;
+    uint8_t *body; /* owned, and followed by a 0; NULL for a file */
+} Blob;
+
+typedef struct {
+    const char *path;
+    uint64_t min_free; /* bytes to leave for the database, so that deleting still works */
+} BlobFolder;
+
+void blob_set_body(Blob *blob, const void *body, size_t size);
+void blob_clear(Blob *blob);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blob, blob_clear)
+
+/* A GArray of Blob that owns their bodies. */
+GArray *blobs_new(void);
+Blob *blobs_add(GArray *blobs, const char *id);
+Blob *blobs_find(GArray *blobs, const char *id);
+
+/* A descriptor for reading the file, or -1. */
+int blob_open(const BlobFolder *folder, const char *name);
+void blob_remove(const BlobFolder *folder, const char *name);
+
+/* Refuses with 507 if writing `size` more bytes would eat into the reserve. */
+bool blob_folder_has_room(const BlobFolder *folder, uint64_t size, Problem *problem);
+
+/* Failure is sticky, and reported at the end. */
+typedef struct {
+    const BlobFolder *folder;
+    Blob blob;
+    int file;
+    uint64_t room_until;
+    Problem problem;
+} BlobWriter;
+
+void blob_writer_start(BlobWriter *writer, const BlobFolder *folder, const char *name);
+bool blob_write(BlobWriter *writer, const void *data, size_t size);
+
+/* Hands over the blob, keeping its `id`. If `durable`, a file is on the disk when this returns. */
+bool blob_writer_finish(BlobWriter *writer, bool durable, Blob *blob, Problem *problem);
+
+/* Removes whatever is unfinished. Harmless after finishing. */
+void blob_writer_abandon(BlobWriter *writer);

@@ -1,0 +1,87 @@
+/* A request, and its reply, apart from the HTTP library.
+ *
+ * A request is handled in steps. The first runs on a network thread, and must not block. Each step
+ * ends by replying, by passing the request to a lane, or by parking it, and may not touch it after
+ * that. */
+#pragma once
+
+#include "common/blob.h"
+#include "job/export.h"
+#include "store/store.h"
+
+typedef struct Request Request;
+typedef struct Service Service;
+typedef void Step(Request *request);
+
+typedef struct {
+    int status;         /* 0 until there is a reply */
+    GPtrArray *headers; /* name, value, name, value */
+    char *body;         /* or else the file */
+    int file;
+    uint64_t offset, size;
+} Reply;
+
+/* Where a request's body goes. */
+typedef struct {
+    uint64_t limit, size;
+    GString *text;      /* for JSON */
+    BlobWriter *writer; /* for an asset */
+    gnutls_hash_hd_t hash;
+} Body;
+
+struct Request {
+    Service *service;
+    const char *method;
+    char *path;    /* percent-decoded */
+    GArray *query; /* of QueryPair */
+    char id[256];  /* the part of the path that its route leaves open */
+    Caller caller;
+    Body body;
+    Reply reply;
+    Step *step;      /* the next */
+    double deadline; /* of a long poll */
+    Request *next_in_lane;
+};
+
+/* From the HTTP layer. */
+const char *request_header(const Request *request, const char *name);
+int request_socket(const Request *request);
+
+/* Keeps the connection aside until there is a reply. False, if the server is closing. */
+bool request_suspend(Request *request);
+
+/* Sends `reply`, from any thread. */
+void request_complete(Request *request);
+
+/* Queries and bodies. */
+
+/* The value, or NULL. */
+const char *request_query(const Request *request, const char *key);
+
+/* Refuses keys that are repeated or not in `known`, which ends in NULL. */
+bool request_check_query(const Request *request, const char *const *known, Problem *problem);
+
+/* Leaves `value` alone if the key is absent. */
+bool request_query_number(const Request *request, const char *key, double min, double max,
+                          bool whole, double *value, Problem *problem);
+
+/* False, with a reply set but not sent, if the body cannot be taken. */
+bool request_take_body(Request *request, const char *data, size_t size);
+bool request_check_size(Request *request, uint64_t size, Problem *problem);
+void request_drop_body(Request *request);
+
+void request_start(Request *request, Service *service);
+void request_clear(Request *request);
+
+/* Replies. */
+
+void reply_header(Request *request, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Sets a reply without sending it, to refuse a request whose body is still arriving. */
+void reply_set_problem(Request *request, const Problem *problem);
+
+/* These send. They take over `text` and `document`. */
+void reply_text(Request *request, int status, const char *media_type, char *text);
+void reply_json(Request *request, int status, cJSON *document);
+void reply_empty(Request *request, int status);
+void reply_problem(Request *request, const Problem *problem);

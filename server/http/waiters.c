@@ -1,0 +1,153 @@
+#include "http/waiters.h"
+
+#include "queue/metrics.h"
+
+#include <poll.h>
+
+#define STAMP_COUNT 4096
+
+struct Waiters {
+    Lane *lane;
+    int limit, count;
+    bool closed;
+    pthread_mutex_t lock;
+    GHashTable *by_job; /* to a GPtrArray of requests */
+    /* Jobs share stamps, so a clash costs only another look at the store. */
+    uint64_t stamps[STAMP_COUNT];
+};
+
+static void free_requests(void *requests)
+{
+    g_ptr_array_unref(requests);
+}
+
+Waiters *waiters_new(Lane *lane, int limit)
+{
+    Waiters *self = g_new0(Waiters, 1);
+    self->lane = lane;
+    self->limit = limit;
+    pthread_mutex_init(&self->lock, NULL);
+    self->by_job = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_requests);
+    return self;
+}
+
+void waiters_free(Waiters *self)
+{
+    g_hash_table_unref(self->by_job);
+    g_free(self);
+}
+
+bool waiters_have_room(Waiters *self, Problem *problem)
+{
+    LOCKED(&self->lock);
+    return self->count < self->limit ||
+           problem_set(problem, 429, "%d requests are already waiting for jobs", self->count);
+}
+
+static uint64_t *stamp_of(Waiters *self, const char *job)
+{
+    return &self->stamps[g_str_hash(job) % STAMP_COUNT];
+}
+
+uint64_t waiters_stamp(Waiters *self, const char *job)
+{
+    LOCKED(&self->lock);
+    return *stamp_of(self, job);
+}
+
+void waiters_park(Waiters *self, Request *request, uint64_t stamp, Step *step)
+{
+    LOCKED(&self->lock);
+    if (self->closed)
+        request->deadline = 0;
+    if (self->closed || stamp != *stamp_of(self, request->id)) {
+        lane_pass(self->lane, request, step);
+        return;
+    }
+    GPtrArray *requests = g_hash_table_lookup(self->by_job, request->id);
+    if (!requests) {
+        requests = g_ptr_array_new();
+        g_hash_table_insert(self->by_job, g_strdup(request->id), requests);
+    }
+    request->step = step;
+    g_ptr_array_add(requests, request);
+    self->count++;
+    metrics_add(METRIC_WAITERS, 1);
+}
+
+static void release(Waiters *self, GPtrArray *requests, guint position)
+{
+    Request *request = g_ptr_array_remove_index_fast(requests, position);
+    self->count--;
+    metrics_add(METRIC_WAITERS, -1);
+    lane_pass(self->lane, request, request->step);
+}
+
+void waiters_wake(Waiters *self, const char *job)
+{
+    LOCKED(&self->lock);
+    ++*stamp_of(self, job);
+    GPtrArray *requests = g_hash_table_lookup(self->by_job, job);
+    while (requests && requests->len)
+        release(self, requests, 0);
+    g_hash_table_remove(self->by_job, job);
+}
+
+/* The HTTP library does not watch a suspended connection. */
+static bool client_has_gone(const Request *request)
+{
+    struct pollfd client = {request_socket(request), POLLRDHUP};
+    return poll(&client, 1, 0) == 1;
+}
+
+static gboolean release_overdue(void *job, void *list, void *data)
+{
+    (void)job;
+    Waiters *self = data;
+    GPtrArray *requests = list;
+    double now = clock_now();
+    for (guint i = requests->len; i-- > 0;) {
+        Request *request = requests->pdata[i];
+        if (self->closed || now >= request->deadline || client_has_gone(request)) {
+            request->deadline = 0;
+            release(self, requests, i);
+        }
+    }
+    return requests->len == 0;
+}
+
+void waiters_check_clients(Waiters *self)
+{
+    LOCKED(&self->lock);
+    g_hash_table_foreach_remove(self->by_job, release_overdue, self);
+}
+
+static GHashTable *awaited_jobs(Waiters *self)
+{
+    LOCKED(&self->lock);
+    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter jobs;
+    g_hash_table_iter_init(&jobs, self->by_job);
+    for (void *id = NULL; g_hash_table_iter_next(&jobs, &id, NULL);)
+        g_hash_table_add(ids, g_strdup(id));
+    return ids;
+}
+
+void waiters_check_store(Waiters *self, Store *store)
+{
+    g_autoptr(GHashTable) ids = awaited_jobs(self);
+    Problem problem;
+    if (!g_hash_table_size(ids) || !store_drop_live(store, ids, &problem))
+        return;
+    GHashTableIter ended;
+    g_hash_table_iter_init(&ended, ids);
+    for (void *id = NULL; g_hash_table_iter_next(&ended, &id, NULL);)
+        waiters_wake(self, id);
+}
+
+void waiters_close(Waiters *self)
+{
+    LOCKED(&self->lock);
+    self->closed = true;
+    g_hash_table_foreach_remove(self->by_job, release_overdue, self);
+}

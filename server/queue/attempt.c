@@ -1,0 +1,147 @@
+#include "queue/attempt.h"
+
+#include "queue/metrics.h"
+
+/* How soon a cancellation, a timeout or a fault is noticed. */
+#define TICK_SECONDS 0.2
+
+/* Each saving of progress is a commit. */
+#define PROGRESS_STEP 0.005
+
+typedef struct {
+    const Station *station;
+    const Attempt *attempt;
+    Outcome outcome;
+    double started, next_tick, renewed;
+    double progress, saved_progress;
+    bool has_new_stages;
+    char device[16];
+} Watch;
+
+void outcome_clear(Outcome *outcome)
+{
+    blob_clear(&outcome->result);
+    g_free(outcome->stages);
+}
+
+static void take_stages(Watch *watch, const Message *message)
+{
+    const char *stages = message_text(message, "stages");
+    if (stages) {
+        g_free(watch->outcome.stages);
+        watch->outcome.stages = g_strdup(stages);
+        watch->has_new_stages = true;
+    }
+}
+
+static void take_progress(Watch *watch, const Message *message)
+{
+    watch->progress = CLAMP(field_number(message->head, "progress", 0), 0, 1);
+    COPY_TEXT(watch->device, field_text(message->head, "device", "cpu"));
+    take_stages(watch, message);
+}
+
+static void take_answer(Watch *watch, Message *answer)
+{
+    Outcome *outcome = &watch->outcome;
+    const cJSON *id = NULL;
+    cJSON_ArrayForEach (id, json_get(answer->head, "retired"))
+        device_faults_retire(watch->station->faults, id->valuestring);
+    take_stages(watch, answer);
+    Blob *output = blobs_find(answer->blobs, "output");
+    if (answer_is_good(answer, &outcome->problem) && output) {
+        outcome->type = OUTCOME_SUCCEEDED;
+        outcome->result.size = output->size;
+        outcome->result.body = g_steal_pointer(&output->body);
+    } else {
+        outcome->type = outcome->problem.status < 500 ? OUTCOME_REFUSED : OUTCOME_FAILED;
+    }
+}
+
+static void blame_device(Watch *watch)
+{
+    if (g_str_equal(watch->device, "cpu"))
+        return;
+    Outcome *outcome = &watch->outcome;
+    device_faults_note(watch->station->faults, watch->device);
+    error_prefix(&outcome->problem.error, "on %s", watch->device);
+    g_snprintf(outcome->cpu_only_reason, sizeof outcome->cpu_only_reason,
+               "an earlier attempt failed %.200s", outcome->problem.error.message);
+}
+
+/* While the store cannot be reached the work goes on: fencing decides later whether it counts. */
+static bool still_held(Watch *watch, double now)
+{
+    const Station *station = watch->station;
+    bool held = true;
+    Problem problem;
+    if (!watch->has_new_stages && watch->progress < watch->saved_progress + PROGRESS_STEP &&
+        now < watch->renewed + station->process->options->lease_seconds / 4)
+        return !store_check_attempt(station->store, watch->attempt, &held, &problem) || held;
+    if (!store_renew(station->store, watch->attempt, watch->progress,
+                     watch->has_new_stages ? watch->outcome.stages : NULL, &held, &problem))
+        return true;
+    watch->renewed = now;
+    watch->saved_progress = watch->progress;
+    watch->has_new_stages = false;
+    return held;
+}
+
+/* Returns false, with the outcome set, if the attempt must end. */
+static bool tick(Watch *watch)
+{
+    const Station *station = watch->station;
+    Outcome *outcome = &watch->outcome;
+    double now = clock_now(), timeout = watch->attempt->timeout;
+    watch->next_tick = now + TICK_SECONDS;
+    if (timeout > 0 && now > watch->started + timeout) {
+        outcome->type = OUTCOME_FAILED;
+        problem_set(&outcome->problem, 422, "the job ran past its timeout of %g s", timeout);
+        return error_within(&outcome->problem.error, "timeout");
+    }
+    if (!process_check(station->process, &outcome->problem))
+        return false;
+    if (station->time_slice > 0 && now > watch->started + station->time_slice)
+        outcome->type = OUTCOME_TOO_LONG;
+    else if (*station->interrupted || !still_held(watch, now))
+        outcome->type = OUTCOME_INTERRUPTED;
+    return outcome->type == OUTCOME_FAULT;
+}
+
+/* Returns whether the worker answered. The outcome is a fault until something says otherwise. */
+static bool follow(Watch *watch)
+{
+    g_auto(Message) message = {0};
+    while (process_listen(watch->station->process, watch->next_tick - clock_now(), &message,
+                          &watch->outcome.problem)) {
+        if (message_is(&message, "done")) {
+            take_answer(watch, &message);
+            return true;
+        }
+        if (message.head)
+            take_progress(watch, &message);
+        if (clock_now() >= watch->next_tick && !tick(watch))
+            break;
+    }
+    return false;
+}
+
+Outcome attempt_run(const Station *station, const Attempt *attempt, Message *task)
+{
+    double now = clock_now();
+    Watch watch = {station, attempt,        {OUTCOME_FAULT}, now, now + TICK_SECONDS,
+                   now,     .device = "cpu"};
+    id_new(watch.outcome.result.name);
+    cJSON_AddStringToObject(task->head, "name", watch.outcome.result.name);
+    json_put(task->head, "retired", device_faults_retired(station->faults));
+    if (*attempt->cpu_only_reason)
+        cJSON_AddStringToObject(task->head, "cpu_only_reason", attempt->cpu_only_reason);
+    if (!process_send(station->process, task, &watch.outcome.problem) || !follow(&watch)) {
+        process_stop(station->process);
+        blob_remove(store_folder(station->store), watch.outcome.result.name);
+    }
+    if (watch.outcome.type == OUTCOME_FAULT)
+        blame_device(&watch);
+    metrics_time_attempt(clock_now() - now);
+    return watch.outcome;
+}

@@ -1,0 +1,229 @@
+#include "queue/runners.h"
+
+#include "queue/attempt.h"
+#include "queue/metrics.h"
+
+#include <math.h>
+
+#define MAX_RUNNERS 256
+
+/* How often to look for what no event announces: other daemons' jobs, or a store that is back. */
+#define POLL_SECONDS 0.2
+#define SATURATED_AFTER_SECONDS 0.5
+
+typedef struct {
+    Runners *all;
+    pthread_t thread;
+    Process process;
+    /* Under the lock. */
+    char gpu[16];
+    double busy_since; /* 0 while idle */
+} Runner;
+
+struct Runners {
+    const Options *options;
+    DeviceFaults *faults;
+    Store *store;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t wakings;
+    bool draining;
+    atomic_bool interrupted;
+    int count;
+    Runner regular[MAX_RUNNERS], spare;
+};
+
+static bool saturated(const Runners *self)
+{
+    double recently = clock_now() - SATURATED_AFTER_SECONDS;
+    for (int i = 0; i < self->count; i++)
+        if (self->regular[i].busy_since == 0 || self->regular[i].busy_since > recently)
+            return false;
+    return true;
+}
+
+static bool is_spare(const Runner *runner)
+{
+    return runner == &runner->all->spare;
+}
+
+/* Waits until it is worth asking the store, and returns false when it is time to stop. `seen` is
+ * the count of wakings before the last claim, if that found nothing. */
+static bool await_work(Runner *runner, uint64_t *seen, bool polls)
+{
+    Runners *self = runner->all;
+    LOCKED(&self->lock);
+    double deadline = polls ? clock_now() + POLL_SECONDS : INFINITY;
+    while (!self->draining && self->wakings == *seen &&
+           wait_until(&self->changed, &self->lock, deadline))
+        continue;
+    *seen = self->wakings;
+    return !self->draining;
+}
+
+/* The spare sleeps apart from the wakings, which on a busy queue come by the thousand. */
+static bool await_saturation(Runners *self)
+{
+    for (;; clock_sleep(0.05)) {
+        LOCKED(&self->lock);
+        if (self->draining || saturated(self))
+            return !self->draining;
+    }
+}
+
+static void set_busy(Runner *runner, bool busy)
+{
+    LOCKED(&runner->all->lock);
+    runner->busy_since = busy ? clock_now() : 0;
+    metrics_add(METRIC_WORKERS_BUSY, busy ? 1 : -1);
+}
+
+static void take_up_gpu(Runner *runner)
+{
+    char gpu[sizeof runner->gpu];
+    pthread_mutex_lock(&runner->all->lock);
+    COPY_TEXT(gpu, runner->gpu);
+    pthread_mutex_unlock(&runner->all->lock);
+    if (!g_str_equal(gpu, runner->process.auto_device)) {
+        process_stop(&runner->process);
+        COPY_TEXT(runner->process.auto_device, gpu);
+    }
+}
+
+/* An outcome outlasts a full disk or an absent database. If the daemon stops first, the job's
+ * lease runs out instead. */
+static void record(Runners *self, const Attempt *attempt, const Outcome *outcome)
+{
+    Problem problem;
+    for (int tries = 0; !store_finish(self->store, attempt, outcome, &problem); tries++) {
+        if (tries == 0)
+            LOG(LOG_ERROR, "outcome_delayed", {"job", attempt->job},
+                {"detail", problem.error.message});
+        if (self->interrupted)
+            return;
+        clock_sleep(POLL_SECONDS);
+    }
+}
+
+static void run_job(Runner *runner, const Attempt *attempt, Message *task)
+{
+    Runners *self = runner->all;
+    Station station = {self->store, self->faults, &runner->process, &self->interrupted,
+                       is_spare(runner) ? self->options->quick_seconds : 0};
+    set_busy(runner, true);
+    take_up_gpu(runner);
+    Outcome outcome = attempt_run(&station, attempt, task);
+    record(self, attempt, &outcome);
+    outcome_clear(&outcome);
+    set_busy(runner, false);
+}
+
+static void *run(void *data)
+{
+    Runner *runner = data;
+    Runners *self = runner->all;
+    ClaimOrder order = is_spare(runner) ? CLAIM_QUICK : CLAIM_NEXT;
+    uint64_t seen = 0;
+    bool claimed = true;
+    while (await_work(runner, &seen, !claimed || store_is_shared(self->store)) &&
+           (!is_spare(runner) || await_saturation(self))) {
+        g_auto(Message) task = message_new("run");
+        Attempt attempt;
+        Problem problem;
+        claimed = store_claim(self->store, order, &attempt, task.blobs, &problem);
+        if (claimed && *attempt.job) {
+            run_job(runner, &attempt, &task);
+            seen = 0;
+        }
+    }
+    process_stop(&runner->process);
+    return NULL;
+}
+
+static void start_runner(Runners *self, Runner *runner)
+{
+    runner->all = self;
+    runner->process = (Process){self->options, store_folder(self->store)};
+    runner->thread = thread_start("runner", run, runner);
+}
+
+static void grow(Runners *self, int count)
+{
+    for (; self->count < MIN(count, MAX_RUNNERS); metrics_add(METRIC_WORKERS, 1))
+        start_runner(self, &self->regular[self->count++]);
+}
+
+Runners *runners_new(const Options *options, DeviceFaults *faults)
+{
+    Runners *self = g_new0(Runners, 1);
+    self->options = options;
+    self->faults = faults;
+    self->wakings = 1;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->changed, NULL);
+    return self;
+}
+
+void runners_start(Runners *self, Store *store)
+{
+    LOCKED(&self->lock);
+    self->store = store;
+    grow(self, MAX((int)self->options->workers, 1));
+    if (self->options->quick_seconds > 0)
+        start_runner(self, &self->spare);
+}
+
+void runners_wake(Runners *self)
+{
+    LOCKED(&self->lock);
+    self->wakings++;
+    pthread_cond_broadcast(&self->changed);
+}
+
+bool runners_are_saturated(Runners *self)
+{
+    LOCKED(&self->lock);
+    return saturated(self);
+}
+
+void runners_spread(Runners *self, const char *const *gpus, int count)
+{
+    LOCKED(&self->lock);
+    if (count < 2 || self->draining)
+        return;
+    if (self->options->workers == 0)
+        grow(self, count);
+    for (int i = 0; i < self->count; i++)
+        COPY_TEXT(self->regular[i].gpu, gpus[i % count]);
+}
+
+void runners_drain(Runners *self)
+{
+    LOCKED(&self->lock);
+    self->draining = true;
+    pthread_cond_broadcast(&self->changed);
+}
+
+bool runners_are_idle(Runners *self)
+{
+    LOCKED(&self->lock);
+    bool idle = self->spare.busy_since == 0;
+    for (int i = 0; i < self->count; i++)
+        idle = idle && self->regular[i].busy_since == 0;
+    return idle;
+}
+
+void runners_stop(Runners *self)
+{
+    runners_drain(self);
+    self->interrupted = true;
+    for (int i = 0; i < self->count; i++)
+        pthread_join(self->regular[i].thread, NULL);
+    if (self->spare.all)
+        pthread_join(self->spare.thread, NULL);
+}
+
+void runners_free(Runners *self)
+{
+    g_free(self);
+}

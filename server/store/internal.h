@@ -1,0 +1,66 @@
+/* What the store's own files share. */
+#pragma once
+
+#include "store/sql.h"
+#include "store/store.h"
+
+/* One caller's part of a transaction. */
+typedef struct {
+    Sql *sql;
+    const Options *options;
+    Problem *refusal;
+    GArray *events;
+    GPtrArray *garbage; /* files to remove after the commit */
+} Work;
+
+/* It may run again after a rollback, or after a commit whose answer was lost, so it first resets
+ * whatever it returns. It refuses a request, by setting `refusal`, only before changing anything.
+ */
+typedef void Operation(Work *work, void *data);
+
+bool store_read(Store *store, Operation *operation, void *data, Problem *problem);
+bool store_write(Store *store, Operation *operation, void *data, Problem *problem);
+const Options *store_options(const Store *store);
+void work_tell(Work *work, JobEventType type, const char *job, const char *detail);
+
+/* Grouping of transactions. */
+typedef struct Committer Committer;
+Committer *committer_new(Sql *sql, const Options *options, const BlobFolder *folder,
+                         JobListener *listener, void *data);
+void committer_free(Committer *committer);
+bool committer_run(Committer *committer, bool writes, Operation *operation, void *data,
+                   Problem *problem);
+
+#define STORE_FORMAT_VERSION 1
+void schema_migrate(Work *work, void *unused);
+
+/* Job rows. A job is live until `finished` is set; say so in queries, for the sake of the index. */
+#define IS_QUEUED "finished IS NULL AND state = 'queued'"
+#define IS_RUNNING "finished IS NULL AND state = 'running'"
+
+/* Refuses with 404. */
+bool job_find(Work *work, const Caller *caller, const char *id, JobRecord *record);
+
+/* Ends a live job as failed or cancelled, and fails every job that waits for it. */
+void job_abort(Work *work, const char *id, JobState state, const Problem *problem);
+
+/* Gives a live job the result of `source`. */
+void job_reuse(Work *work, const char *id, const char *source);
+
+/* Removes a job that has ended, and returns the bytes that this frees. */
+int64_t job_remove(Work *work, const char *id);
+void jobs_requeue_expired(Work *work, int64_t before);
+
+/* Needs and blobs. */
+bool needs_check(Work *work, const Caller *caller, const Submission *submission);
+void needs_record(Work *work, const Submission *submission);
+void need_blame(Problem *problem, const Need *need);
+
+/* Adds "request" and what the job needs. */
+void inputs_load(Work *work, const char *job, GArray *blobs);
+void result_load(Work *work, const char *job, const char *as, GArray *blobs);
+void blob_insert(Work *work, const Blob *blob, const char *asset);
+int64_t blob_delete(Work *work, const char *name);
+
+/* Marks a file as garbage, unless a row names it. */
+void blob_discard(Work *work, const Blob *blob);

@@ -1,0 +1,223 @@
+/* The shared engine.
+ *
+ * Writers take one advisory lock, so that the queue's rules hold exactly as they do on SQLite.
+ * Row locks would let claims run side by side, but sharing results, dependencies, the queue's bound
+ * and retention each span rows that may not exist yet. Transactions are short and grouped, and the
+ * server ends the session of a daemon that stalls while it holds the lock. */
+#include "store/sql.h"
+
+#include <libpq-fe.h>
+#include <math.h>
+#include <string.h>
+
+enum { OID_BYTEA = 17, OID_INT8 = 20, OID_TEXT = 25, BINARY = 1 };
+
+typedef struct {
+    Sql sql;
+    char *url;
+    int stall_milliseconds;
+    PGconn *connection;
+    GHashTable *prepared; /* statement to its name on this connection */
+    PGresult *result;
+    int row;
+    bool in_transaction;
+} Postgres;
+
+static void fail(Postgres *self)
+{
+    const char *state = PQresultErrorField(self->result, PG_DIAG_SQLSTATE);
+    g_autofree char *cause = g_strdup(PQerrorMessage(self->connection));
+    g_strchomp(g_strdelimit(cause, "\n\t", ' '));
+    /* Class 57 is a shutdown, and 25006 a primary that has become a standby. */
+    self->sql.disconnected = PQstatus(self->connection) != CONNECTION_OK || !state ||
+                             g_str_has_prefix(state, "57") || g_str_has_prefix(state, "25");
+    if (self->sql.disconnected)
+        problem_set(&self->sql.problem, 503, "the database is unavailable: %s", cause);
+    else if (g_str_equal(state, "53100"))
+        problem_set(&self->sql.problem, 507, "the database's disk is full");
+    else
+        problem_set(&self->sql.problem, 500, "the database failed: %s", cause);
+}
+
+static bool take_result(Postgres *self, PGresult *result)
+{
+    PQclear(self->result);
+    self->result = result;
+    self->row = -1;
+    ExecStatusType status = PQresultStatus(result);
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
+        fail(self);
+    return sql_ok(&self->sql);
+}
+
+static void script(Sql *sql, const char *statements)
+{
+    Postgres *self = (Postgres *)sql;
+    take_result(self, PQexec(self->connection, statements));
+}
+
+static void disconnect(Postgres *self)
+{
+    g_clear_pointer(&self->result, PQclear);
+    g_clear_pointer(&self->connection, PQfinish);
+    g_hash_table_remove_all(self->prepared);
+}
+
+static void ignore_notice(void *data, const char *notice)
+{
+    (void)data;
+    (void)notice;
+}
+
+static void connect_to_server(Postgres *self)
+{
+    /* The URL comes last, so that it can override the rest. */
+    const char *keys[] = {"connect_timeout",
+                          "keepalives_idle",
+                          "keepalives_interval",
+                          "tcp_user_timeout",
+                          "client_encoding",
+                          "fallback_application_name",
+                          "dbname",
+                          NULL};
+    const char *values[] = {"5", "5", "2", "15000", "UTF8", "ropewalkd", self->url, NULL};
+    self->connection = PQconnectdbParams(keys, values, true);
+    if (PQstatus(self->connection) != CONNECTION_OK) {
+        fail(self);
+        return;
+    }
+    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
+    g_autofree char *settings =
+        g_strdup_printf("SET idle_in_transaction_session_timeout = %d;"
+                        "SET default_transaction_isolation = 'read committed'; SET jit = off",
+                        self->stall_milliseconds);
+    script(&self->sql, settings);
+}
+
+static const char *prepare(Postgres *self, const char *statement, int count, const Oid *types)
+{
+    char *name = g_hash_table_lookup(self->prepared, statement);
+    if (name)
+        return name;
+    g_autofree char *text = sql_translate(&self->sql, statement);
+    name = g_strdup_printf("s%u", g_hash_table_size(self->prepared));
+    if (take_result(self, PQprepare(self->connection, name, text, count, types)))
+        g_hash_table_insert(self->prepared, (char *)statement, name);
+    else
+        g_clear_pointer(&name, g_free);
+    return name;
+}
+
+static void start(Sql *sql, const char *statement, const SqlValue *values)
+{
+    static const Oid type_of[] = {
+        [VALUE_INTEGER] = OID_INT8, [VALUE_TEXT] = OID_TEXT, [VALUE_BYTES] = OID_BYTEA};
+    Postgres *self = (Postgres *)sql;
+    Oid types[SQL_MAX_VALUES];
+    const char *data[SQL_MAX_VALUES];
+    int sizes[SQL_MAX_VALUES], formats[SQL_MAX_VALUES], count = 0;
+    int64_t integers[SQL_MAX_VALUES];
+    for (; values[count].type != VALUE_END; count++) {
+        const SqlValue *value = &values[count];
+        bool is_integer = value->type == VALUE_INTEGER;
+        types[count] = type_of[value->type];
+        formats[count] = value->type != VALUE_TEXT;
+        integers[count] = GINT64_TO_BE(value->integer);
+        data[count] = is_integer ? (const char *)&integers[count] : value->data;
+        sizes[count] = is_integer ? 8 : (int)value->integer;
+    }
+    const char *name = prepare(self, statement, count, types);
+    if (name)
+        take_result(self,
+                    PQexecPrepared(self->connection, name, count, data, sizes, formats, BINARY));
+}
+
+static bool next(Sql *sql)
+{
+    Postgres *self = (Postgres *)sql;
+    return ++self->row < PQntuples(self->result);
+}
+
+static int64_t changes(Sql *sql)
+{
+    return g_ascii_strtoll(PQcmdTuples(((Postgres *)sql)->result), NULL, 10);
+}
+
+static Bytes bytes(Sql *sql, int column)
+{
+    const Postgres *self = (Postgres *)sql;
+    if (PQgetisnull(self->result, self->row, column))
+        return (Bytes){0};
+    return (Bytes){(const uint8_t *)PQgetvalue(self->result, self->row, column),
+                   (size_t)PQgetlength(self->result, self->row, column)};
+}
+
+/* Big-endian, and narrower than 64 bits only for a literal, which is never negative. */
+static int64_t integer(Sql *sql, int column)
+{
+    Bytes digits = bytes(sql, column);
+    uint64_t value = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        value = value << 8 | digits.data[i];
+    return (int64_t)value;
+}
+
+static void begin(Sql *sql, bool writes)
+{
+    Postgres *self = (Postgres *)sql;
+    if (!self->connection)
+        connect_to_server(self);
+    self->in_transaction = writes;
+    if (!writes)
+        return;
+    /* The lock is the schema's, so that queues in different schemas do not wait for each other. */
+    sql_script(sql, "BEGIN; SELECT pg_advisory_xact_lock(1919905893, hashtext(current_schema()));"
+                    "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint");
+    if (sql_next(sql))
+        sql->now = g_ascii_strtoll(sql_text(sql, 0), NULL, 10);
+}
+
+static void end(Sql *sql, bool commit)
+{
+    Postgres *self = (Postgres *)sql;
+    if (sql->disconnected)
+        disconnect(self);
+    else if (self->in_transaction && commit)
+        script(sql, "COMMIT");
+    else if (self->in_transaction)
+        PQclear(PQexec(self->connection, "ROLLBACK"));
+    g_clear_pointer(&self->result, PQclear);
+}
+
+static void close_database(Sql *sql)
+{
+    Postgres *self = (Postgres *)sql;
+    disconnect(self);
+    g_hash_table_unref(self->prepared);
+    g_free(self->url);
+    g_free(self);
+}
+
+static const char *const words[][2] = {
+    {"{SERIAL}", "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY"},
+    {"{BYTES}", "BYTEA"},
+    {"{LIST_1}", "(SELECT json_array_elements_text($1::json))"},
+    {NULL, NULL},
+};
+
+static const SqlEngine engine = {begin,   end,     script, start,          next,
+                                 changes, integer, bytes,  close_database, words};
+
+Sql *postgres_open(const char *url, double lease_seconds, Problem *problem)
+{
+    if (!g_str_has_prefix(url, "postgresql://") && !g_str_has_prefix(url, "postgres://")) {
+        problem_set(problem, 400, "--store takes a URL that starts with postgresql://");
+        return NULL;
+    }
+    Postgres *self = g_new0(Postgres, 1);
+    self->sql.engine = &engine;
+    self->url = g_strdup(url);
+    self->stall_milliseconds = (int)(fmin(lease_seconds / 3, 5) * 1000);
+    self->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return &self->sql;
+}

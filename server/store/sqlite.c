@@ -1,0 +1,156 @@
+/* The embedded engine. There is one connection: SQLite 3.40 can corrupt a WAL that two connections
+ * write and checkpoint at once. */
+#include "store/sql.h"
+
+#include <errno.h>
+#include <sqlite3.h>
+
+typedef struct {
+    Sql sql;
+    sqlite3 *database;
+    GHashTable *prepared;
+    sqlite3_stmt *current;
+} Sqlite;
+
+static bool check(Sqlite *self, int code)
+{
+    if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+        return true;
+    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(self->database) : 0;
+    if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+        return problem_set(&self->sql.problem, 507, "the server's disk is full");
+    return problem_set(&self->sql.problem, 500, "the database failed: %s",
+                       sqlite3_errmsg(self->database));
+}
+
+static void finish_current(Sqlite *self)
+{
+    if (self->current) {
+        sqlite3_reset(self->current);
+        sqlite3_clear_bindings(self->current);
+    }
+    self->current = NULL;
+}
+
+static sqlite3_stmt *prepare(Sqlite *self, const char *statement)
+{
+    sqlite3_stmt *prepared = g_hash_table_lookup(self->prepared, statement);
+    if (prepared)
+        return prepared;
+    g_autofree char *text = sql_translate(&self->sql, statement);
+    if (check(self, sqlite3_prepare_v3(self->database, text, -1, SQLITE_PREPARE_PERSISTENT,
+                                       &prepared, NULL)))
+        g_hash_table_insert(self->prepared, (char *)statement, prepared);
+    return prepared;
+}
+
+static int bind(sqlite3_stmt *statement, int position, const SqlValue *value)
+{
+    if (value->type == VALUE_INTEGER)
+        return sqlite3_bind_int64(statement, position, value->integer);
+    if (value->type == VALUE_TEXT)
+        return sqlite3_bind_text(statement, position, value->data, -1, SQLITE_STATIC);
+    return sqlite3_bind_blob64(statement, position, value->data, (sqlite3_uint64)value->integer,
+                               SQLITE_STATIC);
+}
+
+static void start(Sql *sql, const char *statement, const SqlValue *values)
+{
+    Sqlite *self = (Sqlite *)sql;
+    finish_current(self);
+    self->current = prepare(self, statement);
+    for (int i = 0; sql_ok(sql) && values[i].type != VALUE_END; i++)
+        check(self, bind(self->current, i + 1, &values[i]));
+}
+
+static bool next(Sql *sql)
+{
+    Sqlite *self = (Sqlite *)sql;
+    int code = sqlite3_step(self->current);
+    return check(self, code) && code == SQLITE_ROW;
+}
+
+static int64_t changes(Sql *sql)
+{
+    return sqlite3_changes(((Sqlite *)sql)->database);
+}
+
+static int64_t integer(Sql *sql, int column)
+{
+    return sqlite3_column_int64(((Sqlite *)sql)->current, column);
+}
+
+static Bytes bytes(Sql *sql, int column)
+{
+    sqlite3_stmt *row = ((Sqlite *)sql)->current;
+    int type = sqlite3_column_type(row, column);
+    if (type == SQLITE_NULL)
+        return (Bytes){0};
+    const uint8_t *data =
+        type == SQLITE_BLOB ? sqlite3_column_blob(row, column) : sqlite3_column_text(row, column);
+    return (Bytes){data ? data : (const uint8_t *)"", (size_t)sqlite3_column_bytes(row, column)};
+}
+
+static void script(Sql *sql, const char *statements)
+{
+    Sqlite *self = (Sqlite *)sql;
+    finish_current(self);
+    check(self, sqlite3_exec(self->database, statements, NULL, NULL, NULL));
+}
+
+static void begin(Sql *sql, bool writes)
+{
+    sql->now = g_get_real_time() / 1000;
+    sql_change(sql, writes ? "BEGIN IMMEDIATE" : "BEGIN", NOTHING);
+}
+
+static void end(Sql *sql, bool commit)
+{
+    Sqlite *self = (Sqlite *)sql;
+    if (commit)
+        sql_change(sql, "COMMIT", NOTHING);
+    finish_current(self);
+    if (!commit && !sqlite3_get_autocommit(self->database))
+        sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static void close_database(Sql *sql)
+{
+    Sqlite *self = (Sqlite *)sql;
+    g_hash_table_unref(self->prepared);
+    sqlite3_close(self->database);
+    g_free(self);
+}
+
+static const char *const words[][2] = {
+    {"{SERIAL}", "INTEGER PRIMARY KEY"},
+    {"{BYTES}", "BLOB"},
+    {"{LIST_1}", "(SELECT value FROM json_each($1))"},
+    {"$", "?"},
+    {NULL, NULL},
+};
+
+static const SqlEngine engine = {begin,   end,     script, start,          next,
+                                 changes, integer, bytes,  close_database, words};
+
+Sql *sqlite_open(const char *path, Problem *problem)
+{
+    Sqlite *self = g_new0(Sqlite, 1);
+    self->sql.engine = &engine;
+    self->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (check(self, sqlite3_open_v2(path, &self->database, flags, NULL)))
+        script(&self->sql, "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL;"
+                           "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+                           "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216");
+    if (sql_ok(&self->sql))
+        return &self->sql;
+    *problem = self->sql.problem;
+    close_database(&self->sql);
+    return NULL;
+}

@@ -1,0 +1,99 @@
+/* The task that runs a job. */
+#include "formats/safetensors.h"
+#include "worker/task.h"
+
+#define REPORT_INTERVAL 0.1
+
+typedef struct {
+    Task *task;
+    Job job;
+    double progress, last_report;
+    char device[16];
+    bool used_opencl, stages_changed;
+} Solve;
+
+/* A report that is lost for want of memory does no harm. */
+static void report(Solve *solve)
+{
+    g_auto(Message) message = message_new("progress");
+    Error ignored;
+    solve->last_report = clock_now();
+    if (solve->stages_changed)
+        message_add_json(&message, "stages", job_stages_to_json(&solve->job), &ignored);
+    solve->stages_changed = false;
+    if (cJSON_AddNumberToObject(message.head, "progress", solve->progress) &&
+        cJSON_AddStringToObject(message.head, "device", solve->device))
+        message_send(solve->task->worker->socket, &message);
+}
+
+static void on_progress(void *data, double fraction)
+{
+    Solve *solve = data;
+    solve->progress = fraction;
+    if (clock_now() >= solve->last_report + REPORT_INTERVAL)
+        report(solve);
+}
+
+/* A change of device is reported at once, since the daemon must know which to blame for a crash. */
+static void on_stage(void *data, int stage, const char *device)
+{
+    Solve *solve = data;
+    solve->stages_changed = stage > 0;
+    if (g_str_equal(device, solve->device))
+        return;
+    COPY_TEXT(solve->device, device);
+    solve->used_opencl = true;
+    report(solve);
+}
+
+/* The daemon remembers retirements across workers' deaths, and shares them among its workers. */
+static void retire_as_told(Task *task)
+{
+    const cJSON *id = NULL;
+    cJSON_ArrayForEach (id, json_get(task->given->head, "retired")) {
+        Device *device = NULL;
+        const char *reason = NULL;
+        Error refusal;
+        while (
+            devices_choose(task->worker->devices, id->valuestring, 0, &device, &reason, &refusal))
+            devices_note_fault(task->worker->devices, device);
+    }
+}
+
+static void tell_retired(Task *task)
+{
+    Devices *devices = task->worker->devices;
+    cJSON *retired = cJSON_AddArrayToObject(task->answer->head, "retired");
+    for (int i = 1; i < devices_count(devices); i++)
+        if (devices_info(devices, i)->retired)
+            json_append(retired, cJSON_CreateString(devices_info(devices, i)->id));
+}
+
+static bool write_result(void *result, Arena *arena, FILE *out, Error *error)
+{
+    return safetensors_write(result, arena, out, error);
+}
+
+bool task_run(Task *task, Error *error)
+{
+    Solve solve = {.task = task, .last_report = clock_now(), .device = "cpu"};
+    if (!task_parse_job(task, &solve.job, NULL, error) ||
+        !job_load_inputs(&solve.job, &task->storage, NULL, error) ||
+        !task_open_devices(task, error))
+        return false;
+    JobHost host = {task->worker->devices, on_progress, on_stage, &solve,
+                    field_text(task->given->head, "cpu_only_reason", NULL)};
+    if (!g_str_equal(solve.job.device, "cpu") &&
+        !(host.cpu_only_reason && g_str_equal(solve.job.device, "auto")))
+        retire_as_told(task);
+    Result result;
+    bool ok = job_run(&solve.job, &host, &result, error);
+    if (solve.used_opencl) {
+        tell_retired(task);
+        on_stage(&solve, 0, "cpu");
+    }
+    Error lesser;
+    return message_add_json(task->answer, "stages", job_stages_to_json(&solve.job),
+                            ok ? error : &lesser) &&
+           ok && task_write_output(task, true, write_result, &result, error);
+}

@@ -1,0 +1,40 @@
+/* What every task has: its memory, its inputs and its answer. */
+#pragma once
+
+#include "job/job.h"
+#include "worker/worker.h"
+
+#include <stdio.h>
+
+typedef struct {
+    Worker *worker;
+    const Message *given;
+    Message *answer;
+    Arena *arena;
+    GPtrArray *mapped; /* files that stay open until the task ends */
+    Storage storage;
+} Task;
+
+bool task_inspect(Task *task, Error *error);
+bool task_estimate(Task *task, Error *error);
+bool task_run(Task *task, Error *error);
+bool task_convert(Task *task, Error *error);
+bool task_devices(Task *task, Error *error);
+
+/* `document` may be NULL; otherwise the caller frees it. */
+bool task_parse_job(Task *task, Job *job, cJSON **document, Error *error);
+bool task_open_blob(Task *task, const char *id, Bytes *bytes, Error *error);
+bool task_open_devices(Task *task, Error *error);
+
+/* Writes the answer's "output" under the task's `name`. */
+typedef bool OutputWriter(void *data, Arena *arena, FILE *out, Error *error);
+bool task_write_output(Task *task, bool durable, OutputWriter *write, void *data, Error *error);
+
+/* Adds a document as a blob, and frees it. It may be NULL after a failure. */
+bool message_add_json(Message *message, const char *id, cJSON *document, Error *error);
+
+/* Returns `ok`, as an out-of-memory error if false. */
+bool had_memory(bool ok, Error *error);
+
+/* A digest of all in a request that can change its result. */
+bool work_key_of(const cJSON *request, Arena *arena, char key[DIGEST_SIZE], Error *error);

@@ -1,0 +1,37 @@
+/* A worker process: the only place where requests are parsed, solved and converted.
+ *
+ * The daemon sends a task, and the worker answers with any number of "progress" messages and then
+ * one "done", whose head has a "problem" if the task failed.
+ *
+ *   task       it is given                      it answers
+ *   inspect    "request"                        work_key, priority, timeout, label, needs; "stages"
+ *   estimate   "request" and its needs          "body"
+ *   run        the same; name, retired,         retired; "stages", "output"
+ *              cpu_only_reason
+ *   convert    "result", perhaps the inputs;    "output"
+ *              name, query
+ *   devices    test: "all", "cpu" or "none"     devices
+ *
+ * Quoted names are blobs, and the rest are in the head. */
+#pragma once
+
+#include "common/message.h"
+#include "compute/devices.h"
+
+#define WORKER_FLAG "--worker"
+#define WORKER_SOCKET 3
+
+typedef struct {
+    int socket;
+    BlobFolder folder;
+    size_t max_job_bytes;
+    int max_json_depth;
+    DeviceOptions device_options;
+    Devices *devices; /* opened on first need */
+    size_t fail_at;   /* for tests: see Budget */
+} Worker;
+
+/* Serves tasks until the daemon closes the socket. `settings` is JSON. */
+int worker_main(const char *settings);
+
+Message worker_answer(Worker *worker, const Message *task);

@@ -1,0 +1,40 @@
+"""Fixtures for every end-to-end test. ROPEWALK_BUILD names the build folder."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("service")
+
+from service import Daemon  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def daemon(tmp_path_factory):
+    """One daemon with the default settings, shared by the tests that do it no harm."""
+    shared = Daemon(tmp_path_factory.mktemp("shared") / "data")
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    """Starts daemons of a test's own: start_daemon(workers=2), with `data` or `env` if need be."""
+    with contextlib.ExitStack() as started:
+
+        def start(data=tmp_path / "data", **flags):
+            own = Daemon(data, **flags)
+            started.callback(own.stop)
+            return own
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    folder = os.environ.get("ROPEWALK_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("ROPEWALK_TEST_DATA names no folder")
+    return Path(folder)
