@@ -1,2 +1,2 @@
 examples = []
-examples += ['orb']
+examples += files('orb.json')
