@@ -1,2 +1,3 @@
 examples = []
 examples += files('orb.json')
+examples += files('chain.json')

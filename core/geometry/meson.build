@@ -4,3 +4,4 @@ core_sources += files(
   'triangles.c',
   'validate.c',
 )
+core_sources += files('bake.c')

@@ -1,0 +1,1 @@
+programs += ['chain/curve', 'chain/links']

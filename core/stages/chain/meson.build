@@ -1,0 +1,14 @@
+core_sources += files(
+  'curve.c',
+  'curve_path.c',
+  'curve_roll.c',
+  'link_make.c',
+  'link_plan.c',
+  'link_scan.c',
+  'link_set.c',
+  'link_solver.c',
+  'links.c',
+  'skin.c',
+  'waypoints.c',
+)
+stages += ['chain_curve', 'chain_links']

@@ -1,0 +1,274 @@
+/* chain.curve: a smooth curve through waypoints, after Weber, "Rigid Link Chains in Kung Fu Panda
+ * 3".
+ *
+ * The paper blends the frames of neighbouring waypoints by a fractional power of the transform
+ * between them, which is a screw motion. One screw a span can kink and bulge, so each span here is
+ * a product of three such powers, in closed form: a bend, a straight run and a bend, with the roll
+ * spread along them. Spans that hang as catenaries are an addition. */
+#include "chain_curve_kernels.h"
+#include "stages/chain/curve_path.h"
+#include "stages/chain/waypoints.h"
+
+enum { CURVES };
+
+typedef struct {
+    double roundness;
+    Track slack;
+    int samples;
+} Settings;
+
+static const Param params[] = {
+    {PARAM(Settings, roundness, PARAM_NUMBER), .initial = {0.5}, .min = 0, .max = 0.5,
+     .help = "How far the bend at a waypoint reaches, as a fraction of the shorter span beside it. "
+             "0 gives straight spans."},
+    {PARAM(Settings, slack, PARAM_NUMBER), .keyable = true, .min = 0, .max = 1000,
+     .help = "Makes every span hang as a catenary; 0.2 is 20% longer than its chord. The attribute "
+             "`slack` replaces it."},
+    {PARAM(Settings, samples, PARAM_INTEGER), .initial = {64}, .min = 1, .max = 100000,
+     .help = "Segments in each span. Waypoint k of a curve is its point k times this."},
+    {0},
+};
+
+static const AttributeInfo attributes[] = {
+    {"normal", "waypoints", DOMAIN_POINT, VALUE_FLOAT, 3, .read = true,
+     .help = "The curve's normal there, and the way out of its cylinder. Zero leaves it free, or "
+             "takes the skin's."},
+    {"twist", "waypoints", DOMAIN_POINT, VALUE_FLOAT, 1, .read = true,
+     .help = "Degrees of roll added there. It may count whole turns."},
+    {"radial", "waypoints", DOMAIN_POINT, VALUE_FLOAT, 1, .read = true,
+     .help = "The radius of a cylinder that the waypoint lies on. Between two such waypoints the "
+             "curve goes round it."},
+    {"attach", "waypoints", DOMAIN_POINT, VALUE_FLOAT, 1, .read = true,
+     .help = "1 rides the skin from where it is at the rest frame, and 0 stays in the world. "
+             "Without it, every waypoint rides."},
+    {"slack", "waypoints", DOMAIN_POINT, VALUE_FLOAT, 1, .read = true,
+     .help = "Above 0, the span that starts there hangs, this much longer than its chord."},
+    {"normal", "curves", DOMAIN_POINT, VALUE_FLOAT, 3, .written = true,
+     .help = "A unit vector at right angles to the curve."},
+    {"twist", "curves", DOMAIN_POINT, VALUE_FLOAT, 1, .written = true,
+     .help = "Degrees that the normal has rolled from one carried along untwisted; never wrapped."},
+    {0},
+};
+
+/* A curve's first frame, as it was at the whole frame before. */
+typedef struct {
+    Vec3 tangent, normal;
+    bool known;
+} Start;
+
+typedef struct {
+    const Settings *settings;
+    const IndexLists *lists;
+    Vec3 up;
+    Waypoints waypoints;
+    int span_count, pieces_per_span;
+    Span *spans;
+    SpanPiece *pieces;
+    Knot *knots;
+    KnotMemory *memories;
+    Start *starts;
+    int remembered_frame;
+    bool remember;
+} Layout;
+
+static Path path_of(const Layout *layout, int curve)
+{
+    size_t first_knot = (size_t)layout->lists->offsets[curve];
+    size_t first_span = first_knot - (size_t)curve;
+    return (Path){.span_count = index_list_length(layout->lists, curve) - 1,
+                  .closed = index_list_is_closed(layout->lists, curve),
+                  .roundness = (float)layout->settings->roundness,
+                  .up = layout->up,
+                  .knots = layout->knots + first_knot,
+                  .spans = layout->spans + first_span,
+                  .pieces = layout->pieces + first_span * (size_t)layout->pieces_per_span,
+                  .pieces_per_span = layout->pieces_per_span};
+}
+
+static Knot knot_at(const Waypoints *waypoints, int point)
+{
+    return (Knot){.point = waypoints->points[point],
+                  .normal = vec3_unit_or(waypoints->normals[point], vec3(0, 0, 0)),
+                  .twist = waypoints->twist[point],
+                  .radial = waypoints->radial[point],
+                  .slack = waypoints->slack[point],
+                  .hangs = waypoints->hangs[point]};
+}
+
+static void lay_out_curves(void *data, int begin, int end)
+{
+    Layout *layout = data;
+    for (int curve = begin; curve < end; curve++) {
+        Path path = path_of(layout, curve);
+        for (int knot = 0; knot <= path.span_count; knot++)
+            path.knots[knot] = knot_at(&layout->waypoints, index_list(layout->lists, curve)[knot]);
+        path_aim(&path);
+
+        /* No choice made from the tangent alone is continuous, so the normal is carried in time. */
+        Start *start = &layout->starts[curve];
+        Vec3 tangent = path.knots[0].tangent;
+        Vec3 normal = start->known ? carry_normal(start->normal, start->tangent, tangent)
+                                   : upright_normal(tangent, layout->up);
+        if (layout->remember)
+            *start = (Start){tangent, normal, true};
+        path_shape(&path, normal);
+        path_roll(&path, layout->memories + layout->lists->offsets[curve], layout->remember);
+    }
+}
+
+static void lay_out_at(Layout *layout, Device *device, double frame, bool remember)
+{
+    layout->remember = remember;
+    waypoints_pose(&layout->waypoints, frame);
+    device_parallel_for(device, layout->lists->count, lay_out_curves, layout);
+}
+
+/* Passes through every whole frame on the way. Frames must be asked for in order. */
+static void advance_to(Layout *layout, const StageContext *context, double frame)
+{
+    frame = layout->waypoints.is_animated ? frame : context->shot->start;
+    while (layout->remembered_frame + 1 <= frame)
+        lay_out_at(layout, context->device, ++layout->remembered_frame, true);
+    if (frame > layout->remembered_frame)
+        lay_out_at(layout, context->device, frame, false);
+}
+
+static bool open_layout(const StageContext *context, Layout *layout, Error *error)
+{
+    const Settings *settings = context->params;
+    const IndexLists *lists = &context->inputs[WAYPOINTS_PORT]->curves;
+    *layout = (Layout){.settings = settings,
+                       .lists = lists,
+                       .up = context->shot->up == UP_Z ? vec3(0, 0, 1) : vec3(0, 1, 0),
+                       .span_count = index_lists_total(lists) - lists->count,
+                       .remembered_frame = context->shot->start - 1};
+    if (!waypoints_open(context, &settings->slack, &layout->waypoints, error))
+        return false;
+    size_t spans = (size_t)layout->span_count, knots = (size_t)index_lists_total(lists);
+    layout->pieces_per_span = PIECES_PER_RUN * (layout->waypoints.any_radial ? WRAP_RUNS : 1);
+    layout->spans = ARENA_ARRAY(context->scratch, Span, spans);
+    layout->pieces =
+        ARENA_ARRAY(context->scratch, SpanPiece, spans * (size_t)layout->pieces_per_span);
+    layout->knots = ARENA_ARRAY(context->scratch, Knot, knots);
+    layout->memories = ARENA_ARRAY(context->scratch, KnotMemory, knots);
+    layout->starts = ARENA_ARRAY(context->scratch, Start, (size_t)lists->count);
+    return arena_ok(context->scratch, error);
+}
+
+/* Returns the number of points. */
+static int number_points(const Layout *layout, IndexLists *curves)
+{
+    int point = 0, samples = layout->settings->samples;
+    for (int curve = 0; curve < curves->count; curve++) {
+        Path path = path_of(layout, curve);
+        int segments = path.span_count * samples;
+        int32_t *indices = curves->indices + curves->offsets[curve];
+        for (int span = 0; span < path.span_count; span++)
+            path.spans[span].first_point = point + span * samples;
+        path.spans[path.span_count - 1].ends_curve = !path.closed;
+        for (int step = 0; step < segments + !path.closed; step++)
+            indices[step] = point++;
+        if (path.closed)
+            indices[segments] = indices[0];
+        curves->offsets[curve + 1] = curves->offsets[curve] + segments + 1;
+    }
+    return point;
+}
+
+static bool start_curves(StageContext *context, const Layout *layout, Error *error)
+{
+    const Geometry *waypoints = context->inputs[WAYPOINTS_PORT];
+    Geometry *curves = &context->outputs[CURVES];
+    Arena *arena = context->arena;
+    int indices = 0;
+    if (!stage_count((double)layout->span_count * layout->settings->samples + layout->lists->count,
+                     "points", &indices, error))
+        return false;
+    *curves = (Geometry){.curves = index_lists_new(arena, layout->lists->count, indices)};
+    if (!arena_ok(arena, error))
+        return false;
+    int points = number_points(layout, &curves->curves);
+    curves->points = array_new(arena, VALUE_FLOAT, points, 3, context->frames);
+    for (int i = 0; i < waypoints->attribute_count; i++) {
+        const Attribute *attribute = &waypoints->attributes[i];
+        if (attribute->domain == DOMAIN_CURVE)
+            geometry_set_attribute(curves, arena, DOMAIN_CURVE, attribute->name, attribute->array);
+    }
+    geometry_add_attribute(curves, arena, DOMAIN_POINT, "normal", VALUE_FLOAT, 3, context->frames);
+    geometry_add_attribute(curves, arena, DOMAIN_POINT, "twist", VALUE_FLOAT, 1, context->frames);
+    return arena_ok(arena, error);
+}
+
+static double longest_curve(const Layout *layout)
+{
+    float longest = 0;
+    for (int curve = 0; curve < layout->lists->count; curve++)
+        longest = max_f(longest, layout->knots[layout->lists->offsets[curve + 1] - 1].along);
+    return longest;
+}
+
+static bool sample_frames(StageContext *context, Layout *layout, Error *error)
+{
+    Device *device = context->device;
+    const Geometry *curves = &context->outputs[CURVES];
+    const Array *arrays[] = {&curves->points, geometry_attribute(curves, DOMAIN_POINT, "normal"),
+                             geometry_attribute(curves, DOMAIN_POINT, "twist")};
+    size_t count = (size_t)layout->span_count;
+    Buffer *spans = device_output(device, layout->spans, count * sizeof(Span));
+    Buffer *pieces = device_output(device, layout->pieces,
+                                   count * (size_t)layout->pieces_per_span * sizeof(SpanPiece));
+    Buffer *results[COUNT_OF(arrays)];
+    for (int i = 0; i < COUNT_OF(arrays); i++)
+        results[i] =
+            device_output(device, arrays[i]->data, array_sample_size(arrays[i]) * sizeof(float));
+
+    int samples = layout->settings->samples;
+    for (int key = 0; key < context->frames.count; key++) {
+        advance_to(layout, context, context->frames.at[key]);
+        device_upload(device, spans);
+        device_upload(device, pieces);
+        for (int i = 0; i < COUNT_OF(arrays); i++)
+            device_move(device, results[i], array_floats(arrays[i], key));
+        launch_sample_spans(device, layout->span_count * (samples + 1), samples,
+                            layout->pieces_per_span, spans, pieces, results[0], results[1],
+                            results[2]);
+        for (int i = 0; i < COUNT_OF(arrays); i++)
+            device_download_later(device, results[i]);
+        report_worst(context->report, "length", longest_curve(layout), context->frames.at[key]);
+        stage_progress(context, (key + 1.0) / context->frames.count);
+    }
+    return device_finish(device, error);
+}
+
+static bool run(StageContext *context, Error *error)
+{
+    Layout layout;
+    return open_layout(context, &layout, error) && start_curves(context, &layout, error) &&
+           sample_frames(context, &layout, error);
+}
+
+static FrameNeeds needs(const void *params_given, const Shot *shot)
+{
+    (void)params_given;
+    (void)shot;
+    return (FrameNeeds){.asked = true, .rest = true, .whole_shot = true};
+}
+
+static double estimate_points(const void *params_given, double input_points)
+{
+    return input_points * ((const Settings *)params_given)->samples;
+}
+
+const Stage chain_curve_stage = {
+    .kind = "chain.curve",
+    .summary = "Draws a smooth curve with normals through a few waypoints, without overshoot.",
+    .inputs = {{"waypoints", "One curve of them for each chain, open or closed.", HOLDS_CURVES},
+               {"skin", "A deforming mesh for waypoints to ride.", HOLDS_FACES, true}},
+    .outputs = {{"curves", "Polylines through every waypoint."}},
+    .params = params,
+    .params_size = sizeof(Settings),
+    .attributes = attributes,
+    .needs = needs,
+    .estimate_points = estimate_points,
+    .run = run,
+};

@@ -1,0 +1,49 @@
+/* Runs the link kernels, and owns their buffers for a whole stage. */
+#pragma once
+
+#include "chain/links.h"
+#include "compute/device.h"
+#include "geometry/geometry.h"
+
+typedef struct {
+    Device *device;
+    Arena *scratch;
+    LinkShapes shapes;
+    const Geometry *curves;
+    const Array *normals; /* or NULL */
+    int chain_count, tile_count, link_count;
+    /* One for each chain. */
+    ChainTrack *tracks;
+    ChainSlots *slots;
+    ChainPlan *plans; /* as last solved */
+    ChainState *states;
+
+    double laid_frame; /* NaN before any */
+    bool solved;       /* on the tracks as they are now */
+    float *spare_points, *spare_normals;
+    struct {
+        Buffer *offsets, *indices, *points, *normals, *pieces, *starts, *tracks;
+        Buffer *tile_chains, *slots, *plans, *states, *excess, *tiles;
+        Buffer *centres, *orients;
+    } on_device;
+} LinkSolver;
+
+/* The caller sets the fields up to `curves`, and zeroes the rest. */
+bool link_solver_open(LinkSolver *solver, Error *error);
+
+bool link_solver_is_animated(const LinkSolver *solver);
+
+/* Fills in `tracks`. */
+bool link_solver_lay(LinkSolver *solver, double frame, Error *error);
+
+/* Makes room for the capacities in `slots`. They may be lowered until links are first placed. */
+bool link_solver_reserve(LinkSolver *solver, Error *error);
+
+/* Fills in `states`, but for what placing measures. */
+bool link_solver_solve(LinkSolver *solver, const ChainPlan *plans, Error *error);
+
+/* Numbers the links of all chains in order, and sets `link_count`. */
+void link_solver_number_links(LinkSolver *solver);
+
+/* Writes three and four floats for each link, and completes `states`. */
+bool link_solver_place(LinkSolver *solver, float *centres, float *orients, Error *error);

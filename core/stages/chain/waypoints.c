@@ -1,0 +1,119 @@
+#include "stages/chain/waypoints.h"
+
+static const Array *point_data(const Waypoints *waypoints, const char *name)
+{
+    return geometry_attribute(waypoints->geometry, DOMAIN_POINT, name);
+}
+
+static bool check_range(const StageContext *context, const Array *array, const char *name,
+                        float least, float greatest, Error *error)
+{
+    size_t size = array ? array_sample_size(array) : 0;
+    for (size_t i = 0; array && i < size * (size_t)array_sample_count(array); i++) {
+        float value =
+            array->type == VALUE_FLOAT ? array_floats(array, 0)[i] : (float)array_ints(array, 0)[i];
+        if (value < least || value > greatest)
+            return stage_refuse_input(context, WAYPOINTS_PORT, error,
+                                      "`%s` must be from %g to %g, and is %g at point %zu", name,
+                                      least, greatest, value, i % size);
+    }
+    return true;
+}
+
+static bool check_ranges(const StageContext *context, const Waypoints *waypoints, Error *error)
+{
+    static const struct {
+        const char *name;
+        float least, greatest;
+    } ranges[] = {
+        {"twist", -1e7f, 1e7f}, {"radial", 0, 1e9f}, {"slack", 0, 1000}, {"attach", 0, 1}};
+    for (int i = 0; i < COUNT_OF(ranges); i++)
+        if (!check_range(context, point_data(waypoints, ranges[i].name), ranges[i].name,
+                         ranges[i].least, ranges[i].greatest, error))
+            return false;
+    return true;
+}
+
+static void sample(const Waypoints *waypoints, const char *name, double frame, float *values)
+{
+    const Array *array = point_data(waypoints, name);
+    if (array)
+        array_sample_floats(array, frame, values);
+}
+
+static void sample_all(Waypoints *waypoints, double frame)
+{
+    float slack = (float)track_number(waypoints->default_slack, frame);
+    for (int point = 0; point < waypoints->geometry->points.count; point++) {
+        waypoints->normals[point] = vec3(0, 0, 0);
+        waypoints->slack[point] = slack;
+        waypoints->attach[point] = 1;
+    }
+    array_sample_floats(&waypoints->geometry->points, frame, (float *)waypoints->points);
+    sample(waypoints, "normal", frame, (float *)waypoints->normals);
+    sample(waypoints, "twist", frame, waypoints->twist);
+    sample(waypoints, "radial", frame, waypoints->radial);
+    sample(waypoints, "slack", frame, waypoints->slack);
+    sample(waypoints, "attach", frame, waypoints->attach);
+}
+
+/* A span that ever has slack always hangs, or it would jump from straight to rounded at 0. */
+static void find_hanging(Waypoints *waypoints, const Shot *shot)
+{
+    const Array *slack = point_data(waypoints, "slack");
+    bool keyed = slack ? slack->keys.count > 1 : waypoints->default_slack->keys.count > 1;
+    for (int frame = shot->start; frame <= (keyed ? shot->end : shot->start); frame++) {
+        sample_all(waypoints, frame);
+        for (int point = 0; point < waypoints->geometry->points.count; point++)
+            waypoints->hangs[point] |= waypoints->slack[point] > 0;
+    }
+}
+
+static bool is_keyed(const Geometry *geometry)
+{
+    double first = INFINITY, last = -INFINITY;
+    return geometry && geometry_widen_key_range(geometry, &first, &last) && last > first;
+}
+
+static void warn_if_attached(const StageContext *context, const Waypoints *waypoints)
+{
+    bool any = false;
+    for (int point = 0; point < waypoints->geometry->points.count; point++)
+        any = any || waypoints->attach[point] > 0;
+    if (any && point_data(waypoints, "attach"))
+        report_warn(context->report, "Waypoints have `attach`, but there is no `skin` to ride.");
+}
+
+bool waypoints_open(const StageContext *context, const Track *default_slack, Waypoints *waypoints,
+                    Error *error)
+{
+    const Geometry *geometry = context->inputs[WAYPOINTS_PORT], *skin = context->inputs[SKIN_PORT];
+    size_t count = (size_t)geometry->points.count;
+    *waypoints = (Waypoints){.geometry = geometry, .default_slack = default_slack};
+    waypoints->points = ARENA_ARRAY(context->scratch, Vec3, count);
+    waypoints->normals = ARENA_ARRAY(context->scratch, Vec3, count);
+    waypoints->twist = ARENA_ARRAY(context->scratch, float, count);
+    waypoints->radial = ARENA_ARRAY(context->scratch, float, count);
+    waypoints->slack = ARENA_ARRAY(context->scratch, float, count);
+    waypoints->attach = ARENA_ARRAY(context->scratch, float, count);
+    waypoints->hangs = ARENA_ARRAY(context->scratch, bool, count);
+    if (!arena_ok(context->scratch, error) || !check_ranges(context, waypoints, error))
+        return false;
+    waypoints->any_radial = point_data(waypoints, "radial") != NULL;
+    waypoints->is_animated = is_keyed(geometry) || is_keyed(skin) || default_slack->keys.count > 1;
+    find_hanging(waypoints, context->shot);
+    sample_all(waypoints, context->shot->rest_frame);
+    if (skin)
+        return skin_bind(skin, context->shot->rest_frame, waypoints->points, (int)count,
+                         context->scratch, &waypoints->skin, error);
+    warn_if_attached(context, waypoints);
+    return true;
+}
+
+void waypoints_pose(Waypoints *waypoints, double frame)
+{
+    sample_all(waypoints, frame);
+    if (waypoints->skin.count)
+        skin_carry(&waypoints->skin, frame, waypoints->attach, waypoints->points,
+                   waypoints->normals);
+}

@@ -1,0 +1,26 @@
+/* Waypoints as they are at one frame, riding a skin if there is one. */
+#pragma once
+
+#include "lib/maths.h"
+#include "stages/chain/skin.h"
+#include "stages/stage.h"
+
+enum { WAYPOINTS_PORT, SKIN_PORT };
+
+/* By point. Absent attributes are zero. */
+typedef struct {
+    Vec3 *points, *normals;
+    float *twist, *radial, *slack, *attach;
+    bool *hangs; /* the span from it has slack at some time */
+    bool any_radial, is_animated;
+
+    const Geometry *geometry;
+    const Track *default_slack;
+    Skin skin;
+} Waypoints;
+
+/* Checks the attributes' ranges, and binds to the skin at the rest frame. */
+bool waypoints_open(const StageContext *context, const Track *default_slack, Waypoints *waypoints,
+                    Error *error);
+
+void waypoints_pose(Waypoints *waypoints, double frame);

@@ -1,0 +1,51 @@
+/* Samples the spans of chain curves. */
+
+#include "chain/curve.h"
+
+typedef struct {
+    TrackPoint at;
+    float along; /* the fraction of the span's length */
+} SpanPoint;
+
+FUNC SpanPoint hanging_point(Catenary hanging, TrackPiece start, float t)
+{
+    Vec3 tangent = catenary_tangent(hanging, t);
+    SpanPoint sample = {{catenary_point(hanging, t), tangent,
+                         carry_round(start.normal, start.tangent, start.inward, tangent)},
+                        t};
+    return sample;
+}
+
+FUNC SpanPoint laid_point(GLOBAL const Span *span, GLOBAL const SpanPiece *piece, float t)
+{
+    float before = 0, left = t;
+    for (int passed = 1; passed < span->piece_count && left > piece->share; passed++, piece++) {
+        left -= piece->share;
+        before += piece->length;
+    }
+    float distance = piece->length * (left < piece->share ? left / piece->share : 1);
+    SpanPoint sample = {piece_point(&piece->shape, distance),
+                        span->length > 0 ? (before + distance) / span->length : t};
+    return sample;
+}
+
+KERNEL sample_spans(int item, int samples, int pieces_per_span, GLOBAL const Span *spans,
+                    GLOBAL const SpanPiece *pieces, GLOBAL float *points, GLOBAL float *normals,
+                    GLOBAL float *twists)
+{
+    int index = item / (samples + 1), step = item % (samples + 1);
+    GLOBAL const Span *span = spans + index;
+    if (step == samples && !span->ends_curve)
+        return;
+    pieces += (size_t)index * (size_t)pieces_per_span;
+    float t = (float)step / (float)samples;
+    SpanPoint sample = span->piece_count ? laid_point(span, pieces, t)
+                                         : hanging_point(span->hanging, pieces->shape, t);
+
+    float roll = lerp_f(span->roll_from, span->roll_to, sample.along);
+    Vec3 point = step == 0 ? span->from : step == samples ? span->to : sample.at.point;
+    size_t place = (size_t)span->first_point + (size_t)step;
+    vec3_store(points, place, point);
+    vec3_store(normals, place, roll_about(sample.at.tangent, sample.at.normal, roll));
+    twists[place] = 360 * roll;
+}

@@ -1,0 +1,22 @@
+/* A curve from one waypoint to the next, as the host lays it out for the kernel to sample. */
+#pragma once
+
+#include "chain/piece.h"
+#include "lib/catenary.h"
+
+/* An arc or a straight run, never both. */
+typedef struct {
+    TrackPiece shape;
+    float length;
+    float share; /* of the span's samples: by length and by turning, so that small arcs get some */
+} SpanPiece;
+
+typedef struct {
+    Vec3 from, to;
+    int first_point;
+    int ends_curve;  /* it writes its far waypoint too */
+    int piece_count; /* 0 if it hangs; then its first piece only holds the frame it sets off in */
+    Catenary hanging;
+    float length;
+    float roll_from, roll_to; /* in turns */
+} Span;

@@ -1,0 +1,109 @@
+/* What the link kernels and their host share.
+ *
+ * Lengths are in links (the mean inner length) and rolls in turns. Arc lengths are whole numbers of
+ * ticks, so that their sums do not depend on how the links are shared out between items. */
+#pragma once
+
+#include "chain/piece.h"
+
+#define TICKS_PER_LINK 16777216
+#define LINKS_PER_TICK (1.0f / TICKS_PER_LINK)
+#define MAX_LINK_MODELS 4
+
+/* A curve may be this many links short of a whole number, and still count as that number. */
+#define FIT_ALLOWANCE 1e-3f
+
+/* The cosine of the bend between links on a circle of a little under three links' radius. */
+#define TIGHT_BEND_COSINE 0.942f
+
+/* An item takes a tile of links, and looks at one joint before them and two after. */
+#define TILE_LANES(vector_items) ((vector_items) ? 64 : 8)
+#define TILE_LINKS(vector_items) (TILE_LANES(vector_items) - 3)
+
+typedef struct {
+    float length;   /* of one link, in scene units */
+    float rounding; /* how far from a corner the track starts to turn */
+    float max_slide;
+    int model_count;
+    float spans[MAX_LINK_MODELS];   /* between a link's two pivots */
+    float offsets[MAX_LINK_MODELS]; /* between its first pivot and the previous link's last */
+} LinkShapes;
+
+/* A curve with its corners rounded, in pieces whose origins are measured from its start. */
+typedef struct {
+    int64_t length; /* in ticks */
+    int first_piece, piece_count;
+    Vec3 start, end;      /* in scene units */
+    Vec3 tangent, normal; /* of the first piece */
+    float extent;         /* the largest coordinate of any piece */
+    float first_roll;     /* of the curve's first usable normal */
+    float confidence;     /* in that: 0 if it has none, or they lie along it */
+    float twist;          /* of its normals from end to end, or what a loop needs to close */
+    float least_rate, greatest_rate; /* of that twist over any one link */
+    float sharpest_twist;            /* between two neighbouring points */
+    int closed;
+} ChainTrack;
+
+/* Where a chain's tiles and links are in the arrays that all chains share. */
+typedef struct {
+    int first_tile, first_link, capacity;
+} ChainSlots;
+
+/* Extra slide or twist for each joint, crowded towards either end. It sums to nothing. */
+typedef struct {
+    float near, far;
+} Crowding;
+
+/* What the host decides for one chain at one frame. */
+typedef struct {
+    int count;
+    int pinned;
+    float roll;   /* of the first link */
+    float twist;  /* at each joint, beyond its quarter turn */
+    float follow; /* how much of the unevenness in the normals' twist the links take up */
+    Crowding crowded_slide, crowded_twist;
+} ChainPlan;
+
+typedef struct {
+    int rounds, converged;
+    int joined;    /* a loop whose last link reaches its first */
+    int visible;   /* links */
+    int slide;     /* ticks at every joint... */
+    int spare;     /* ...and one more at this many */
+    float overrun; /* of a pinned chain past its end; negative if it falls short */
+    /* Measured as the links are placed. */
+    float gap, bend_cosine;
+    int tight_joints;
+} ChainState;
+
+typedef struct {
+    int64_t excess;        /* summed over its links */
+    int64_t excess_before; /* summed over the chain's earlier tiles */
+    float gap, bend_cosine;
+    int tight_joints;
+    int unused;
+} TileState;
+
+/* Takes up the length that a pinned chain has to spare, as far as its joints allow. */
+FUNC void set_slide(ChainState *state, int64_t spare, int count, float max_slide)
+{
+    int64_t most = (int64_t)(max_slide * TICKS_PER_LINK) * count;
+    int64_t taken = spare < 0 ? 0 : spare > most ? most : spare;
+    state->slide = (int)(taken / count);
+    state->spare = (int)(taken % count);
+    state->overrun = (float)(spare - taken) * LINKS_PER_TICK;
+}
+
+/* At `u`, from 0 to 1 along the chain. */
+FUNC float crowding_at(Crowding crowding, float u)
+{
+    float v = 1 - u;
+    return crowding.near * (4 * v * v * v - 1) + crowding.far * (4 * u * u * u - 1);
+}
+
+/* Its integral from 0. */
+FUNC float crowding_up_to(Crowding crowding, float u)
+{
+    float v = 1 - u;
+    return crowding.near * (v - v * v * (v * v)) + crowding.far * (u * u * (u * u) - u);
+}

@@ -1,0 +1,119 @@
+/* Arcs and straight runs, of which both a chain's curve and its track are made. */
+#pragma once
+
+#include "lib/maths.h"
+
+/* An arc, then a straight run. */
+typedef struct {
+    Vec3 origin;
+    Vec3 tangent, inward;
+    Vec3 normal; /* carried along without twisting */
+    float arc, curvature;
+    float roll, roll_rate; /* of the curve's own normals from that, in turns */
+} TrackPiece;
+
+typedef struct {
+    Vec3 inward;
+    Vec3 bisector;
+    float cut; /* from each of its segments */
+    float angle, arc;
+} Corner;
+
+/* Between two unit directions. `normal` says which way an exact reversal turns. */
+FUNC Corner corner_round(Vec3 before, Vec3 after, Vec3 normal, float cut)
+{
+    Vec3 sum = vec3_add(before, after);
+    Vec3 change = vec3_sub(after, before);
+    float cosine = vec3_length(sum), sine = vec3_length(change); /* of half the angle, doubled */
+    float half_angle = atan2_f(sine, cosine);
+    Corner corner;
+    /* Whichever of the two is further from the incoming direction keeps more digits. */
+    Vec3 across = vec3_reject(sine < cosine ? change : sum, before);
+    corner.inward = vec3_unit_or(vec3_reject(across, before), normal);
+    corner.bisector = cosine > 1e-3f ? vec3_scale(sum, 1 / cosine) : corner.inward;
+    corner.cut = cut;
+    corner.angle = 2 * half_angle;
+    corner.arc = 2 * corner.cut * (sine > 1e-4f ? half_angle * cosine / sine : 1);
+    corner.arc = max_f(corner.arc, 1e-9f);
+    return corner;
+}
+
+/* Turns a normal with its tangent, from `from` to `to` in their plane with `inward`. */
+FUNC Vec3 carry_round(Vec3 normal, Vec3 from, Vec3 inward, Vec3 to)
+{
+    Vec3 turned =
+        vec3_add_scaled(vec3_scale(inward, vec3_dot(to, from)), from, -vec3_dot(to, inward));
+    return vec3_add_scaled(normal, vec3_sub(turned, inward), vec3_dot(normal, inward));
+}
+
+typedef struct {
+    Vec3 point, tangent, normal;
+} TrackPoint;
+
+FUNC TrackPoint piece_point(GLOBAL const TrackPiece *piece, float distance)
+{
+    Vec3 tangent = vec3(piece->tangent.x, piece->tangent.y, piece->tangent.z);
+    Vec3 inward = vec3(piece->inward.x, piece->inward.y, piece->inward.z);
+    Vec3 normal = vec3(piece->normal.x, piece->normal.y, piece->normal.z);
+    Vec3 origin = vec3(piece->origin.x, piece->origin.y, piece->origin.z);
+    float arc = clamp_f(distance, 0, piece->arc), straight = distance - arc;
+
+    /* Half the angle is at most a right angle, so the series need no range reduction. */
+    float half_angle = 0.5f * arc * piece->curvature, square = half_angle * half_angle;
+    float sinc = 1.0f / 5040 - square * (1.0f / 362880 - square * (1.0f / 39916800));
+    sinc = 1 - square * (1.0f / 6 - square * (1.0f / 120 - square * sinc));
+    float half_cosine = 1.0f / 720 - square * (1.0f / 40320 - square * (1.0f / 3628800));
+    half_cosine = 1 - square * (0.5f - square * (1.0f / 24 - square * half_cosine));
+    float half_sine = half_angle * sinc;
+    float sine = 2 * half_sine * half_cosine, versine = 2 * half_sine * half_sine;
+
+    float ahead = arc * sinc * half_cosine + straight * (1 - versine);
+    float aside = arc * sinc * half_sine + straight * sine;
+    float share = vec3_dot(normal, inward);
+    TrackPoint at = {
+        vec3_add(origin, vec3_add_scaled(vec3_scale(tangent, ahead), inward, aside)),
+        vec3_add_scaled(vec3_scale(tangent, 1 - versine), inward, sine),
+        vec3_add_scaled(vec3_add_scaled(normal, inward, -share * versine), tangent, -share * sine)};
+    return at;
+}
+
+/* The nearest to zero that differs from `turns` by a multiple of `period`. */
+FUNC float wrap_turns(float turns, float period)
+{
+    return turns - period * floor_f(turns / period + 0.5f);
+}
+
+FUNC float turns_about(Vec3 from, Vec3 to, Vec3 axis)
+{
+    return vec3_angle_about(from, to, axis) * (0.5f / PI_F);
+}
+
+FUNC Vec3 roll_about(Vec3 axis, Vec3 normal, float turns)
+{
+    SinCos_f turn = sincos_turns_f(turns);
+    return vec3_add_scaled(vec3_scale(normal, turn.cosine), vec3_cross(axis, normal), turn.sine);
+}
+
+/* Below this part of a normal at right angles to its curve, it says nothing about the roll. */
+#define LEAST_USABLE_NORMAL 0.02f
+
+/* How far to trust a normal, given that part: near the tangent it swings round too quickly. */
+FUNC float normal_confidence(float across)
+{
+    return smoothstep_f(across / 0.3f);
+}
+
+/* Where a chain has no normals it sets off upright, or facing along x if it is vertical. */
+FUNC Vec3 upright_normal(Vec3 tangent, Vec3 up)
+{
+    Vec3 side = vec3_reject(up, tangent);
+    side = vec3_length_squared(side) > 1e-8f ? side : vec3(1, 0, 0);
+    return vec3_unit_or(vec3_reject(side, tangent), vec3_perpendicular(tangent));
+}
+
+/* Turns a normal as little as will keep it at right angles to a tangent that has moved. */
+FUNC Vec3 carry_normal(Vec3 normal, Vec3 from, Vec3 to)
+{
+    Vec3 carried = vec3_reject(quat_rotate(quat_between(from, to), normal), to);
+    return vec3_unit_or(carried, vec3_perpendicular(to));
+}
