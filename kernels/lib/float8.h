@@ -10,11 +10,13 @@ typedef float8 Float8;
 typedef int8 Mask8;
 
 #define splat8(value) ((float8)(value))
+#define make8(a, b, c, d, e, f, g, h) ((float8)(a, b, c, d, e, f, g, h))
 #define load8(from) vload8(0, from)
 #define store8(to, value) vstore8(value, 0, to)
 #define less8(a, b) ((a) < (b))
 #define select8(mask, yes, no) ((mask) ? (yes) : (no))
 #define sqrt8 sqrt
+#define lane_count popcount
 #define abs8(a) as_float8(as_int8(a) & 0x7fffffff)
 #define swap_halves8(a) (a).s45670123
 #define swap_pairs8(a) (a).s23016745
@@ -121,6 +123,17 @@ FUNC void vec3x8_store(GLOBAL float *rows, Vec3x8 a)
     store8(rows + 8, a.y);
     store8(rows + 16, a.z);
 }
+
+/* The triples at eight indices, less `first`. A macro, so that the indices may be in any memory. */
+#define VEC3X8_GATHER(triples, indices, first)                                       \
+    vec3x8(GATHER8(triples, indices, first, 0), GATHER8(triples, indices, first, 1), \
+           GATHER8(triples, indices, first, 2))
+#define GATHER8(t, i, first, axis)                                                \
+    make8(GATHER1(t, (i)[0] - (first), axis), GATHER1(t, (i)[1] - (first), axis), \
+          GATHER1(t, (i)[2] - (first), axis), GATHER1(t, (i)[3] - (first), axis), \
+          GATHER1(t, (i)[4] - (first), axis), GATHER1(t, (i)[5] - (first), axis), \
+          GATHER1(t, (i)[6] - (first), axis), GATHER1(t, (i)[7] - (first), axis))
+#define GATHER1(triples, index, axis) (triples)[3 * (size_t)(index) + (axis)]
 
 FUNC Vec3 vec3_load_lane(GLOBAL const float *rows, int lane)
 {

@@ -5,6 +5,8 @@ typedef float Float8 __attribute__((vector_size(32)));
 typedef int32_t Mask8 __attribute__((vector_size(32)));
 typedef float UnalignedFloat8 __attribute__((vector_size(32), aligned(4), may_alias));
 
+#define make8(...) ((Float8){__VA_ARGS__})
+
 FUNC Float8 splat8(float value)
 {
     return (Float8){value, value, value, value, value, value, value, value};
@@ -25,6 +27,7 @@ FUNC Float8 abs8(Float8 a)
     return (Float8)((Mask8)a & 0x7fffffff);
 }
 
+#define lane_count(lanes) __builtin_popcount((unsigned)(lanes))
 #define swap_halves8(a) __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3)
 #define swap_pairs8(a) __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5)
 #define swap_neighbours8(a) __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6)

@@ -1,6 +1,7 @@
 /* The BVH's queries against brute force in double precision. */
 #include "compute/devices.h"
 #include "geometry/bvh_collider.h"
+#include "geometry/plain_distance.h"
 #include "lib/bvh_closest.h"
 #include "lib/bvh_segment.h"
 #include "lib/maths_double.h"
@@ -60,25 +61,13 @@ static Vec3d widen(Vec3 a)
 
 static Vec3d corner(const Collider *collider, int triangle, int which)
 {
-    return vec3d_load(collider->points, collider->triangles.points[3 * triangle + which % 3]);
+    return vec3d_load(collider->points, collider->triangles.points[3 * triangle + which]);
 }
 
 static double distance_to_triangle(const Collider *collider, int triangle, Vec3d point)
 {
-    Vec3d a = corner(collider, triangle, 0);
-    Vec3d normal = vec3d_cross(vec3d_sub(corner(collider, triangle, 1), a),
-                               vec3d_sub(corner(collider, triangle, 2), a));
-    double best = INFINITY;
-    int sides_inside = 0;
-    for (int side = 0; side < 3; side++) {
-        Vec3d start = corner(collider, triangle, side), offset = vec3d_sub(point, start);
-        Vec3d edge = vec3d_sub(corner(collider, triangle, side + 1), start);
-        double along = fmin(fmax(vec3d_dot(offset, edge) / vec3d_dot(edge, edge), 0), 1);
-        best = fmin(best, vec3d_distance(offset, vec3d_scale(edge, along)));
-        sides_inside += vec3d_dot(vec3d_cross(edge, offset), normal) > 0;
-    }
-    return sides_inside == 3 ? fabs(vec3d_dot(vec3d_sub(point, a), normal)) / vec3d_length(normal)
-                             : best;
+    return plain_triangle_distance(corner(collider, triangle, 0), corner(collider, triangle, 1),
+                                   corner(collider, triangle, 2), point);
 }
 
 static double first_crossing(const Collider *collider, Vec3d from, Vec3d to)

@@ -1,0 +1,1 @@
+suites += {'petticoat': {'sources': files('brute_force.c', 'scenes.c', 'test_pack.c')}}

@@ -1,0 +1,39 @@
+/* A garment as one connected, consistently wound sheet, whatever its faces look like. Points keep
+ * their indices: those that are welded to another, or in no face, are in no triangle here. */
+#pragma once
+
+#include "geometry/triangles.h"
+#include "lib/maths.h"
+#include "stages/stage.h"
+
+enum { PORT_GARMENT, PORT_BODY };
+
+typedef struct {
+    int point_count;
+    const float *rest;   /* the points at the rest frame */
+    const int32_t *weld; /* for each point, the one that stands for it */
+    Vec3 up;
+    float width; /* the middle of the three sides of the box round it */
+    float scale; /* a power of two that brings that box to about 1 */
+
+    Triangles given; /* as the faces were split */
+    int triangle_count;
+    int32_t *triangles; /* wound anticlockwise as seen from the inside */
+    int32_t *sources;   /* each one's position in `given` */
+    int32_t *across;    /* the triangle beyond the edge from each corner to the next, or -1 */
+
+    IndexLists wings; /* for each point, the next and previous corner of each of its triangles */
+    IndexLists neighbours; /* for each point, those that share an edge with it */
+} Surface;
+
+/* Reads the stage's garment, into its scratch arena. `weld` may be NULL, to find the seams. */
+bool surface_build(const StageContext *context, const int32_t *weld, bool flip, Surface *surface,
+                   Error *error);
+
+static inline bool surface_uses(const Surface *surface, int point)
+{
+    return index_list_length(&surface->wings, point) > 0;
+}
+
+/* An array's numbers at a frame, which last as long as the arena. Check arena_ok(). */
+const float *floats_at(const Array *array, double frame, Arena *arena);

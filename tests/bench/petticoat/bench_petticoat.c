@@ -1,0 +1,82 @@
+/* Packing against Embree, and layers against memcpy, on a skirt that walks for 24 frames. */
+#include "bench/bench.h"
+#include "bench/petticoat/embree_packing.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PACK "petticoat.pack"
+#define LAYERS "petticoat.layers"
+
+enum { FRAMES = 24 };
+
+/* A skirt of `columns` squared / 4 points over legs of 50,176 triangles. */
+static const char *request(int columns, int frames, const char *stages)
+{
+    return arena_printf(lasting_arena(),
+                        "{'frames':{'start':1,'end':%d},'stages':[{'kind':'sample.skirt','params':"
+                        "{'columns':%d,'rows':%d,'leg_columns':128,'leg_rows':99}},%s]}",
+                        frames, columns, columns / 4, stages);
+}
+
+static const char *packing(int columns, int frames)
+{
+    return request(columns, frames, "{'kind':'" PACK "'}");
+}
+
+#ifdef HAVE_EMBREE
+static double resolved(const Run *run, int stage, const char *name)
+{
+    cJSON *stages = job_stages_to_json(&run->job);
+    double value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(
+        cJSON_GetObjectItemCaseSensitive(cJSON_GetArrayItem(stages, stage), "params"), name));
+    cJSON_Delete(stages);
+    return value;
+}
+
+/* Embree is handed the directions and does no clamping, and must find the radii that we do without
+ * the clamps. */
+static double embree_seconds_per_frame(int columns)
+{
+    Run *run = bench_best(&(RunOptions){.device = "cpu"},
+                          request(columns, FRAMES, "{'kind':'" PACK "','params':{'clamp':false}}"),
+                          PACK, 1);
+    const Geometry *garment = scene_find(&run->result.geometry, "garment");
+    const Array *ours = geometry_attribute(garment, DOMAIN_POINT, "radius");
+    Array theirs = array_new(&run->arena, VALUE_FLOAT, ours->count, 1, ours->keys);
+    double seconds = embree_pack(garment, scene_find(&run->result.geometry, "body"),
+                                 (float)resolved(run, 1, "clearance"),
+                                 (float)resolved(run, 1, "max_radius"), &theirs);
+    for (int i = 0; i < FRAMES * ours->count; i++)
+        if (fabsf(array_floats(ours, 0)[i] - array_floats(&theirs, 0)[i]) > 1e-4f) {
+            fprintf(stderr, "Embree found another radius for point %d\n", i % ours->count);
+            exit(1);
+        }
+    run_free(run);
+    return seconds / FRAMES;
+}
+#endif
+
+static void race_embree(const char *work, int columns, double target)
+{
+    Run *run = bench_best(&(RunOptions){.device = "cpu"}, packing(columns, FRAMES), PACK, 2);
+    double ours = bench_seconds(run, PACK) / FRAMES;
+    run_free(run);
+#ifdef HAVE_EMBREE
+    double theirs = embree_seconds_per_frame(columns);
+    bench_ratio(work, "Embree's time over ours", theirs / ours, AT_LEAST, target,
+                "%.1f and %.1f ms a frame", 1e3 * theirs, 1e3 * ours);
+#else
+    bench_note(work, "%.1f ms a frame; no Embree to be %g times as fast as", 1e3 * ours, target);
+#endif
+}
+
+int main(void)
+{
+    race_embree("Packing, 16,384 points", 256, 4);
+    race_embree("Packing, 65,536 points", 512, 7);
+    bench_back_ends("Packing, 16,384 points", NULL, packing(256, FRAMES), PACK);
+    bench_ten_times("Packing, 16,384 points", packing(256, 6), packing(810, 6), PACK);
+    return 0;
+}
