@@ -40,17 +40,6 @@ static Status check_output(const char *path, const Options *options)
                : fail_to_write(path);
 }
 
-Status download_check(const Options *options)
-{
-    Status status = STATUS_OK;
-    for (char **pair = options->format_options; pair && *pair; pair++)
-        if (!strchr(*pair, '='))
-            return fail(STATUS_USAGE, "--option takes KEY=VALUE, not \"%s\"", *pair);
-    for (char **path = options->outputs; path && *path && !status; path++)
-        status = check_output(*path, options);
-    return status;
-}
-
 static GString *result_path(const Download *download, const char *output, const char *frames)
 {
     const Options *options = download->options;
@@ -64,6 +53,26 @@ static GString *result_path(const Download *download, const char *output, const 
         path_add(path, parts[0], parts[1]);
     }
     return path;
+}
+
+/* The service judges a query before it looks for the job, so any id will do. */
+static Status check_query(Service *service, const char *output, const Options *options)
+{
+    g_autoptr(GString) path = result_path(&(Download){service, "none", options}, output, NULL);
+    return service_json(service, (Call){.path = path->str, .may_be_missing = true}, NULL);
+}
+
+Status download_check(Service *service, const Options *options)
+{
+    for (char **pair = options->format_options; pair && *pair; pair++)
+        if (!strchr(*pair, '='))
+            return fail(STATUS_USAGE, "--option takes KEY=VALUE, not \"%s\"", *pair);
+    Status status = options->outputs ? STATUS_OK : check_query(service, "-", options);
+    for (char **path = options->outputs; path && *path && !status; path++) {
+        status = check_output(*path, options);
+        status = status ? status : check_query(service, *path, options);
+    }
+    return status;
 }
 
 static Status fetch_into(const Download *download, const char *output, const char *frames,

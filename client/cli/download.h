@@ -4,7 +4,7 @@
 #include "client/cli/http.h"
 
 /* Refuses outputs that could not be written, before any work is spent on them. */
-Status download_check(const Options *options);
+Status download_check(Service *service, const Options *options);
 
 /* Writes each -o, or stdout, and shows the result's warnings. A file appears whole or not at all.
  * '#' in a name gives one file for each frame. `frames` picks from the result, and may be NULL. */

@@ -96,7 +96,7 @@ Status command_run(Service *service, const Options *options)
     g_autoptr(cJSON) job = NULL;
     Progress progress;
     Status status = progress_start(options, &progress);
-    status = status ? status : download_check(options);
+    status = status ? status : download_check(service, options);
     status = status ? status : submit(service, options, &job);
     if (status)
         return status;
@@ -125,7 +125,7 @@ Status command_get(Service *service, const Options *options)
     const char *id = options->arguments[0];
     Progress progress;
     Status status = progress_start(options, &progress);
-    status = status ? status : download_check(options);
+    status = status ? status : download_check(service, options);
     status = status ? status : follow(service, id, options, &progress);
     return status ? status : download_outputs(service, id, options->frames, options);
 }

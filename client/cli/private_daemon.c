@@ -45,6 +45,19 @@ static Status await_address(PrivateDaemon *daemon, int output, const char *log_p
     return fail(STATUS_UNAVAILABLE, "ropewalkd did not start: %s", log ? log : "");
 }
 
+/* Other users of this machine can reach loopback too. */
+static Status make_token(PrivateDaemon *daemon, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    guchar secret[24];
+    if (getentropy(secret, sizeof secret) != 0)
+        return fail(STATUS_UNAVAILABLE, "the system has no random numbers");
+    daemon->token = g_base64_encode(secret, sizeof secret);
+    return g_file_set_contents_full(path, daemon->token, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error)
+               ? STATUS_OK
+               : fail(STATUS_FILE, "%s", error->message);
+}
+
 Status private_daemon_start(PrivateDaemon *daemon)
 {
     g_autoptr(GError) error = NULL;
@@ -57,8 +70,12 @@ Status private_daemon_start(PrivateDaemon *daemon)
         return fail(STATUS_FILE, "%s", error->message);
     g_autofree char *data = g_build_filename(daemon->folder, "data", NULL);
     g_autofree char *log_path = g_build_filename(daemon->folder, "log", NULL);
-    const char *arguments[] = {
-        program, "--listen", "127.0.0.1:0", "--data", data, "--exit-on-stdin-close", NULL};
+    g_autofree char *token_path = g_build_filename(daemon->folder, "token", NULL);
+    Status status = make_token(daemon, token_path);
+    if (status)
+        return status;
+    const char *arguments[] = {program,        "--listen", "127.0.0.1:0",           "--data", data,
+                               "--token-file", token_path, "--exit-on-stdin-close", NULL};
     int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), output = -1;
     bool started = g_spawn_async_with_pipes_and_fds(
         NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, leave_process_group, NULL, -1, -1, log,
