@@ -15,6 +15,8 @@ static bool load(Job *job, JobInput *input, const Storage *storage, Error *error
 
 bool job_load_inputs(Job *job, const Storage *storage, Scene *inputs, Error *error)
 {
+    if (inputs)
+        *inputs = (Scene){0};
     for (int i = 0; i < job->input_count; i++) {
         JobInput *input = &job->inputs[i];
         if (input->reference && !load(job, input, storage, error)) {
