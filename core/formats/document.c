@@ -13,10 +13,15 @@ static size_t most_values(Bytes text)
     return count;
 }
 
-cJSON *document_parse(Bytes text, const char *what, Arena *arena, Error *error)
+bool document_charge(Bytes text, Arena *arena, Error *error)
 {
     arena_charge(arena, text.size + BYTES_PER_VALUE * most_values(text));
-    if (!arena_ok(arena, error))
+    return arena_ok(arena, error);
+}
+
+cJSON *document_parse(Bytes text, const char *what, Arena *arena, Error *error)
+{
+    if (!document_charge(text, arena, error))
         return NULL;
     cJSON *document = cJSON_ParseWithLength((const char *)text.data, text.size);
     if (cJSON_IsObject(document))

@@ -5,8 +5,11 @@
 
 #include <cjson/cJSON.h>
 
-/* An object, or NULL on failure. Its memory counts against the arena's cap; free it with
- * cJSON_Delete(). `what` names it in messages. */
+/* Counts the memory that parsing this text will take against the arena's cap. */
+bool document_charge(Bytes text, Arena *arena, Error *error);
+
+/* Charges and parses an object; NULL on failure. Free it with cJSON_Delete(). `what` names it in
+ * messages. */
 cJSON *document_parse(Bytes text, const char *what, Arena *arena, Error *error);
 
 const cJSON *document_get(const cJSON *object, const char *key);

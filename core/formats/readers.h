@@ -7,8 +7,10 @@
 #include "geometry/geometry.h"
 
 typedef struct {
-    const char *group; /* the part to read; NULL for everything */
-    double fps;        /* for files that count in seconds */
+    const char *group;     /* the part to read; NULL for everything */
+    double fps;            /* for files that count in seconds */
+    const char *animation; /* the one to play; NULL for all that can be played together */
+    const double *start;   /* the frame at which it starts; NULL for the file's own */
     Report *warnings;
 } ReadOptions;
 
@@ -25,7 +27,7 @@ typedef struct {
 /* `mesh` starts zeroed. */
 typedef bool MeshReader(Bytes bytes, const ReadOptions *options, Arena *arena, Mesh *mesh,
                         Error *error);
-MeshReader obj_read, safetensors_read_mesh;
+MeshReader obj_read, ply_read, stl_read, glb_read, safetensors_read_mesh;
 
 /* When a cache's samples are. NaN asks for what the file says. */
 typedef struct {

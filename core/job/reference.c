@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "formats/affine.h"
 #include "formats/cache.h"
+#include "formats/document.h"
+#include "formats/weld.h"
+#include "job/geometry_json.h"
 #include "job/reference_fields.h"
 
 #include <string.h>
@@ -15,10 +18,29 @@ typedef struct {
     const char *instead; /* for a format that is not read */
 } InputFormat;
 
+static bool read_json_geometry(Bytes bytes, const ReadOptions *options, Arena *arena, Mesh *mesh,
+                               Error *error)
+{
+    (void)options;
+    cJSON *document = NULL;
+    bool ok = document_charge(bytes, arena, error) &&
+              json_parse(bytes, JSON_DEFAULT_MAX_DEPTH, &document, error) &&
+              geometry_from_json(document, arena, &mesh->geometry, error);
+    cJSON_Delete(document);
+    if (!ok && error->code == ERROR_MALFORMED)
+        error->code = ERROR_INVALID;
+    return ok;
+}
+
 #define EXPORT_SCENE "export GLB, or OBJ with a PC2 or MDD cache for the animation"
 
 static const InputFormat formats[] = {
     {"obj", obj_read, .has_groups = true},
+    {"ply", ply_read},
+    {"stl", stl_read},
+    {"glb", glb_read, .has_groups = true},
+    {"gltf", glb_read, .has_groups = true},
+    {"json", read_json_geometry},
     {"safetensors", safetensors_read_mesh, .has_groups = true},
     {"pc2", .read_cache = pc2_read},
     {"mdd", .read_cache = mdd_read},
@@ -122,6 +144,15 @@ static bool parse_source(const Parsing *parsing, Error *error)
     return true;
 }
 
+static bool check_animation(const Reference *reference, Error *error)
+{
+    const ReferenceFields *fields = &reference->fields;
+    if (reference->format->read_mesh == glb_read || (!fields->animation && isnan(fields->start)))
+        return true;
+    return refuse_at(error, fields->animation ? "animation" : "start",
+                     "only a GLB has animations; a cache's \"start\" goes inside \"cache\"");
+}
+
 static bool parse_sequence(const Parsing *parsing, Error *error)
 {
     const CacheFields *cache = &parsing->reference->fields.cache;
@@ -163,7 +194,7 @@ bool reference_parse(const cJSON *input, const char *name, Arena *arena, Referen
     parsed->name = name;
     Parsing parsing = {parsed, arena, dependencies};
     const cJSON *cache = json_get(input, "cache");
-    return parse_source(&parsing, error) &&
+    return parse_source(&parsing, error) && check_animation(parsed, error) &&
            (!cache || cJSON_IsNull(cache) || parse_cache(&parsing, error) ||
             error_within(error, "cache"));
 }
@@ -307,6 +338,8 @@ bool reference_load(const Reference *reference, const Storage *storage, const Sh
     loading.options = (ReadOptions){
         .group = fields->group ? fields->group : fields->geometry,
         .fps = shot->fps,
+        .animation = fields->animation,
+        .start = isnan(fields->start) ? NULL : &fields->start,
         .warnings = report_new(arena),
     };
     Mesh mesh;
@@ -319,6 +352,8 @@ bool reference_load(const Reference *reference, const Storage *storage, const Sh
                              mesh.meters_per_unit ? (Space){mesh.up, mesh.meters_per_unit} : scene);
     if (reference->cache_format && !load_cache(&loading, own, &mesh, error))
         return error_within(error, "cache");
+    if (fields->weld && !mesh_weld(&mesh, arena, error))
+        return false;
     *geometry = mesh.geometry;
     Affine to_scene = change_of_space(own, scene);
     affine_move_geometry(&to_scene, true, geometry, arena);

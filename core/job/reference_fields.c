@@ -4,6 +4,7 @@
 #include "job/params_json.h"
 #include "job/reference.h"
 
+#define FRAME_RANGE .unit = UNIT_FRAME, .min = -SHOT_MAX_FRAME_NUMBER, .max = SHOT_MAX_FRAME_NUMBER
 #define UNITS_RANGE .min = 1e-9, .max = 1e9
 
 static const Param sequence_table[] = {
@@ -20,9 +21,8 @@ static const Param cache_table[] = {
     {PARAM(CacheFields, sequence, PARAM_RECORDS), .fields = sequence_table,
      .record_size = sizeof(SequenceFields),
      .help = "Instead of an asset: one mesh for each sample, all with the same points."},
-    {PARAM(CacheFields, start, PARAM_NUMBER), .unit = UNIT_FRAME, .min = -SHOT_MAX_FRAME_NUMBER,
-     .max = SHOT_MAX_FRAME_NUMBER, .automatic = "a PC2 file's own, otherwise 1",
-     .help = "The frame of the first sample."},
+    {PARAM(CacheFields, start, PARAM_NUMBER), FRAME_RANGE,
+     .automatic = "a PC2 file's own, otherwise 1", .help = "The frame of the first sample."},
     {PARAM(CacheFields, step, PARAM_NUMBER), .min = 1e-4, .max = SHOT_MAX_FRAMES,
      .automatic = "the file's own, or 1 for a sequence",
      .help = "Frames from one sample to the next."},
@@ -50,13 +50,20 @@ static const Param transform_table[] = {
 static const Param reference_table[] = {
     {PARAM(ReferenceFields, asset, PARAM_TEXT), .help = "The id of an uploaded file."},
     {PARAM(ReferenceFields, format, PARAM_TEXT),
-     .help = "The asset's format: obj, ply, stl, glb or safetensors."},
+     .help = "The asset's format: obj, ply, stl, glb, safetensors or json."},
     {PARAM(ReferenceFields, job, PARAM_TEXT),
      .help = "Instead of an asset: a job whose result to wait for and read."},
     {PARAM(ReferenceFields, geometry, PARAM_TEXT),
      .help = "Which geometry of a job or safetensors file, if it has several."},
     {PARAM(ReferenceFields, group, PARAM_TEXT),
      .help = "Reads only this OBJ group or object, or this glTF node or mesh."},
+    {PARAM(ReferenceFields, animation, PARAM_TEXT),
+     .help = "The GLB animation to play, or none. By default, all that move different nodes."},
+    {PARAM(ReferenceFields, start, PARAM_NUMBER), FRAME_RANGE,
+     .automatic = "its time times the frame rate",
+     .help = "The frame at which a GLB animation starts."},
+    {PARAM(ReferenceFields, weld, PARAM_FLAG),
+     .help = "Merges points that coincide at every frame. STL and GLB are always welded."},
     {PARAM(ReferenceFields, up, PARAM_CHOICE), .choices = up_axis_names,
      .automatic = "the file's own if it has one, otherwise the job's",
      .help = "The file's up axis."},

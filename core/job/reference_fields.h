@@ -31,6 +31,9 @@ typedef struct {
     const char *job;
     const char *geometry;
     const char *group;
+    const char *animation;
+    double start;
+    bool weld;
     int up;
     double meters_per_unit;
     TransformFields transform;

@@ -1,0 +1,44 @@
+/* A glTF file's nodes, and the animation that moves them. */
+#pragma once
+
+#include "formats/affine.h"
+#include "formats/gltf/file.h"
+#include "formats/readers.h"
+
+typedef enum { PATH_TRANSLATION, PATH_ROTATION, PATH_SCALE, PATH_WEIGHTS, PATH_COUNT } Path;
+
+typedef enum { BLEND_LINEAR, BLEND_STEP, BLEND_CUBIC } Blend;
+
+typedef struct {
+    Array times; /* none if nothing moves this path */
+    const float *values;
+    Blend blend;
+} Channel;
+
+typedef struct {
+    const cJSON *json;
+    const cJSON *mesh; /* or NULL */
+    int parent;        /* or -1 */
+    bool is_wanted;    /* it is in the scene, and in the group */
+    int widths[PATH_COUNT];
+    double *values[PATH_COUNT];
+    Channel channels[PATH_COUNT];
+    bool has_matrix;
+    Affine matrix, world;
+} Node;
+
+typedef struct {
+    int count;
+    Node *nodes;
+    int *order;                   /* parents before their children */
+    double first_time, last_time; /* in seconds; first is past last if nothing moves */
+} Rig;
+
+bool rig_read_nodes(GltfFile *file, const char *group, Rig *rig, Error *error);
+bool rig_read_animation(GltfFile *file, const ReadOptions *options, Rig *rig, Error *error);
+
+/* Sets every node's values and `world`. */
+void rig_pose(Rig *rig, double seconds);
+
+/* From glTF's 16 numbers, column by column. */
+Affine affine_from_columns(const double numbers[16]);
