@@ -72,16 +72,22 @@ static void write_part(Stream *out, const Part *part, Numbering *next)
     next->vertex += part->shape->points.count;
 }
 
+void write_provenance(Stream *out, const Result *result)
+{
+    stream_format(out, "Ropewalk: frame %.10g, %s up, %.10g meters per unit\n",
+                  result->frames.at[0], up_axis_names[result->up], result->meters_per_unit);
+}
+
 bool obj_write(const Selection *selection, const void *options, Stream *out, Error *error)
 {
     (void)options;
-    const Result *result = &selection->result;
+
     Assembly assembly;
     if (!assembly_of(selection, out->arena, &assembly, error) ||
         !assembly_check_size(&assembly, error))
         return false;
-    stream_format(out, "# Ropewalk: frame %.10g, %s up, %.10g meters per unit\n",
-                  result->frames.at[0], up_axis_names[result->up], result->meters_per_unit);
+    stream_text(out, "# ");
+    write_provenance(out, &selection->result);
     Numbering next = {1, 1};
     for (int i = 0; i < assembly.count; i++) {
         write_name(out, assembly.items[i].name);

@@ -84,6 +84,20 @@ Vec3 part_point(const Part *part, int key, int point)
     return vec3_add(part->position, quat_rotate(part->orient, scaled));
 }
 
+float shape_radius(const Geometry *shape)
+{
+    float radius = 0;
+    for (int key = 0; key < array_sample_count(&shape->points); key++)
+        for (int point = 0; point < shape->points.count; point++)
+            radius = max_f(radius, vec3_length(point_at(shape, key, point)));
+    return radius;
+}
+
+float part_size(const Part *part)
+{
+    return max_f(abs_f(part->scale.x), max_f(abs_f(part->scale.y), abs_f(part->scale.z)));
+}
+
 static void count_elements(const Parts *parts, Assembly *assembly)
 {
     for (int i = 0; i < parts->count; i++) {

@@ -60,6 +60,23 @@ typedef struct {
 
 bool parts_of(const SceneItem *item, const Scene *shapes, Arena *arena, Parts *parts, Error *error);
 
+/* Its prototypes, or else the geometry itself. */
+static inline int parts_shape_count(const Parts *parts)
+{
+    return parts->shapes ? parts->geometry->prototype_count : 1;
+}
+
+static inline const Geometry *parts_shape(const Parts *parts, int position)
+{
+    return parts->shapes ? parts->shapes[position] : parts->geometry;
+}
+
+/* About the origin, over every key. */
+float shape_radius(const Geometry *shape);
+
+/* The largest of a part's three scales. */
+float part_size(const Part *part);
+
 /* An instance keeps the shape that it has at the first key, since topology is fixed. */
 Part part_at(const Parts *parts, int key, int index);
 

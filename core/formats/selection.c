@@ -187,7 +187,7 @@ bool selection_make(const Wanted *wanted, const Result *result, const Scene *inp
     static const Scene nothing;
     const Scene *all = &result->geometry;
     inputs = inputs ? inputs : &nothing;
-    *selection = (Selection){.result = *result, .names_frames = wanted->span_count > 0};
+    *selection = (Selection){result, *result, .names_frames = wanted->span_count > 0};
     selection->result.geometry = nothing;
     return choose_frames(wanted, result->frames, arena, &selection->result.frames, error) &&
            choose_geometry(wanted, all, arena, &selection->result, error) &&

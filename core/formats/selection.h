@@ -4,6 +4,7 @@
 #include "geometry/result.h"
 
 typedef struct {
+    const Result *stored;
     Result result; /* the chosen geometries, at the chosen frames */
     Scene shapes;  /* those that they instance, chosen or not, at the same frames */
     Scene

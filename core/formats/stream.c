@@ -1,7 +1,7 @@
 #include "formats/stream.h"
 
 #include <errno.h>
-#include <stdarg.h>
+
 #include <string.h>
 
 #define FILE_BUFFER_SIZE 65536
@@ -36,12 +36,13 @@ static bool grow(Stream *stream)
 
 void stream_make_room(Stream *stream)
 {
-    if (stream->file)
+    if (stream->file) {
         write_to_file(stream, stream->buffer, stream->used);
-    else if (grow(stream))
-        return;
-    else
+    } else if (!stream->discards) {
+        if (grow(stream))
+            return;
         stream->failure = ENOMEM;
+    }
     stream->used = 0;
 }
 
@@ -84,14 +85,19 @@ void stream_double(Stream *stream, double value)
     stream->used = (size_t)(end - stream->buffer);
 }
 
-void stream_format(Stream *stream, const char *format, ...)
+void stream_format_list(Stream *stream, const char *format, va_list arguments)
 {
     char text[1024];
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    stream_text(stream, text);
+}
+
+void stream_format(Stream *stream, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    stream_format_list(stream, format, arguments);
     va_end(arguments);
-    stream_text(stream, text);
 }
 
 void stream_element(Stream *stream, const Array *array, int key, int element)
@@ -119,6 +125,14 @@ void stream_json_string(Stream *stream, const char *text)
             stream_char(stream, *text);
     }
     stream_char(stream, '"');
+}
+
+void stream_json_floats(Stream *stream, const char *key, const void *floats, int count)
+{
+    stream_json_key(stream, key, false);
+    stream_char(stream, '[');
+    stream_element(stream, &(Array){VALUE_FLOAT, 1, count, .data = (void *)floats}, 0, 0);
+    stream_char(stream, ']');
 }
 
 void stream_json_frames(Stream *stream, Frames frames)

@@ -4,6 +4,7 @@
 #include "base/keyed.h"
 #include "formats/decimal.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
     Arena *arena;
     char *buffer;
     size_t used, capacity;
-    int failure; /* an errno */
+    int failure;   /* an errno */
+    bool discards; /* with no file: nothing is kept */
 } Stream;
 
 /* With no file, everything written stays in `buffer`. */
@@ -55,11 +57,16 @@ void stream_text(Stream *stream, const char *text);
 /* For the project's own words and numbers, up to 1,000 bytes. Users' text needs escaping. */
 void stream_format(Stream *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 
+void stream_format_list(Stream *stream, const char *format, va_list arguments);
+
 /* One element's numbers, with commas between them. */
 void stream_element(Stream *stream, const Array *array, int key, int element);
 
 /* In quotes, with JSON's escapes. */
 void stream_json_string(Stream *stream, const char *text);
+
+/* `,"key":[...]` for up to a few floats. */
+void stream_json_floats(Stream *stream, const char *key, const void *floats, int count);
 void stream_json_frames(Stream *stream, Frames frames);
 
 /* A quoted key and its colon, after a comma unless it is the first in its object. */

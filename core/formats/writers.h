@@ -7,10 +7,13 @@
 /* `options` is the format's own struct, if it has one. */
 typedef bool Writer(const Selection *selection, const void *options, Stream *out, Error *error);
 
-Writer json_write, safetensors_stream, pc2_write;
+Writer json_write, safetensors_stream, pc2_write, glb_write;
 
 /* These hold one frame: the first. */
-Writer obj_write;
+Writer obj_write, ply_write;
+
+/* A line for their comments: the frame, axis and units. */
+void write_provenance(Stream *out, const Result *result);
 
 /* The parts of a JSON result that a safetensors file's metadata repeats. The first opens the
  * geometry object, and the last closes it and the whole. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/preview/preview.h"
+#include "formats/usd/usda.h"
 #include "formats/writers.h"
 #include "job/describe.h"
 #include "job/params_json.h"
@@ -22,6 +23,9 @@ static const Format formats[] = {
     {"safetensors", "application/octet-stream", safetensors_stream},
     {"obj", "model/obj", obj_write},
     {"pc2", "application/octet-stream", pc2_write},
+    {"ply", "application/octet-stream", ply_write},
+    {"usda", "model/vnd.usda", usda_write, usda_options, sizeof(UsdaOptions)},
+    {"glb", "model/gltf-binary", glb_write},
     {"png", "image/png", preview_write, preview_options, sizeof(PreviewOptions),
      .draws_inputs = true},
 };

@@ -76,7 +76,7 @@ static void add_subject(Box *box, const Camera *camera, const Subject *subject, 
             continue;
         if (subject->parts.count > MAX_INSTANCES_MEASURED) {
             add_ball(box, camera, part.position,
-                     subject->shapes[part.prototype].radius * abs_f(part.scale.x));
+                     subject->shapes[part.prototype].radius * part_size(&part));
             continue;
         }
         const Array *width = attribute_of_width(part.shape, DOMAIN_POINT, "width", 1);

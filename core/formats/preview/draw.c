@@ -12,9 +12,6 @@
 #define DIMMING_BEHIND_SECTION 0.12f
 #define MAX_SPHERES_IN_SECTION 160
 
-/* A corner is smoothed unless its face turns further than this from the point's normal. */
-#define SMOOTH_COSINE 0.8f
-
 typedef enum { PASS_SOLID, PASS_VEIL, PASS_CONTOUR } Pass;
 
 typedef struct {
@@ -46,45 +43,18 @@ static Vertex vertex_at(const Pen *pen, const int elements[DOMAIN_COUNT])
     return (Vertex){camera_place(pen->camera, point), .color = vec3_scale(color, pen->brightness)};
 }
 
-static Vec3 area_normal(const Geometry *geometry, int key, const int32_t *points)
+/* Both sides are lit alike, so a triangle seen from behind has its normals reversed. */
+static void set_normals(const Pen *pen, const Shape *shape, size_t triangle, Vertex corners[3])
 {
-    Vec3d first = vec3d_widen(point_at(geometry, key, points[0]));
-    Vec3d normal = vec3d_cross(vec3d_sub(vec3d_widen(point_at(geometry, key, points[1])), first),
-                               vec3d_sub(vec3d_widen(point_at(geometry, key, points[2])), first));
-    return vec3d_narrow(vec3d_unit_or(normal, vec3d(0, 0, 0)));
-}
-
-static void update_normals(Shape *shape, const Geometry *geometry, int key)
-{
-    if (shape->key == sample_at(&geometry->points, key))
-        return;
-    shape->key = sample_at(&geometry->points, key);
-    for (int point = 0; point < geometry->points.count; point++)
-        shape->normals[point] = vec3(0, 0, 0);
-    for (size_t triangle = 0; triangle < (size_t)shape->triangles.count; triangle++) {
-        const int32_t *points = shape->triangles.points + 3 * triangle;
-        Vec3 normal = area_normal(geometry, key, points);
-        for (int i = 0; i < 3; i++)
-            shape->normals[points[i]] = vec3_add(shape->normals[points[i]], normal);
-    }
-    for (int point = 0; point < geometry->points.count; point++)
-        shape->normals[point] = vec3_unit_or(shape->normals[point], vec3(0, 0, 0));
-}
-
-static void set_normals(const Pen *pen, const Shape *shape, const int32_t *points,
-                        Vertex corners[3])
-{
-    Vec3d normal = vec3d_cross(vec3d_sub(corners[1].position, corners[0].position),
+    Vec3d facing = vec3d_cross(vec3d_sub(corners[1].position, corners[0].position),
                                vec3d_sub(corners[2].position, corners[0].position));
-    Vec3 flat = vec3d_narrow(vec3d_unit_or(normal, vec3d(0, 0, 1)));
-    flat = flat.z < 0 ? vec3_negate(flat) : flat;
-    for (int i = 0; i < 3; i++) {
-        Vec3 turned = quat_rotate(pen->part.orient, shape->normals[points[i]]);
-        Vec3 smooth = vec3d_narrow(camera_turn(pen->camera, vec3d_widen(turned)));
-        float agreement = vec3_dot(smooth, flat);
-        corners[i].normal = abs_f(agreement) < SMOOTH_COSINE ? flat
-                            : agreement < 0                  ? vec3_negate(smooth)
-                                                             : smooth;
+    facing = facing.z < 0 ? vec3d_negate(facing) : facing;
+    for (size_t i = 0; i < 3; i++) {
+        Vec3 own = normal_at(&shape->normals, shape->triangles.faces[triangle],
+                             shape->triangles.corners[3 * triangle + i]);
+        Vec3d normal = camera_turn(pen->camera, vec3d_widen(quat_rotate(pen->part.orient, own)));
+        corners[i].normal =
+            vec3d_narrow(vec3d_dot(normal, facing) < 0 ? vec3d_negate(normal) : normal);
     }
 }
 
@@ -119,8 +89,7 @@ static void draw_triangles(const Pen *pen)
 {
     Shape *shape = &pen->subject->shapes[pen->part.prototype];
     const Triangles *triangles = &shape->triangles;
-    if (triangles->count)
-        update_normals(shape, pen->part.shape, pen->key);
+    normals_move_to(&shape->normals, pen->key);
     for (size_t triangle = 0; triangle < (size_t)triangles->count; triangle++) {
         const int32_t *points = triangles->points + 3 * triangle;
         Vertex corners[3];
@@ -131,7 +100,7 @@ static void draw_triangles(const Pen *pen)
             draw_contour(pen, corners);
             continue;
         }
-        set_normals(pen, shape, points, corners);
+        set_normals(pen, shape, triangle, corners);
         canvas_triangle(pen->canvas, corners, finish_of(pen));
     }
 }
@@ -154,7 +123,7 @@ static Vertex line_vertex(const Pen *pen, Widths widths, int point, int curve, d
         return vertex;
     double width = widths.on_points ? number_at(widths.on_points, pen->key, point, 0)
                                     : number_at(widths.on_curves, pen->key, curve, 0);
-    vertex.radius = max_d(width * abs_f(pen->part.scale.x), 0) / 2 * pen->camera->scale;
+    vertex.radius = max_d(width * part_size(&pen->part), 0) / 2 * pen->camera->scale;
     vertex.radius *= pen->thickness;
     if (pen->subject->ignores_width)
         vertex.radius = min_d(vertex.radius, UNSTATED_RADIUS);
@@ -195,11 +164,11 @@ static void draw_dots(const Pen *pen)
 /* An instance no larger than a pixel is a dot, and one off the canvas is nothing. */
 static bool draw_if_slight(const Pen *pen)
 {
-    Vec3 scale = vec3_max(pen->part.scale, vec3_negate(pen->part.scale));
+
     const Camera *camera = pen->camera;
     Vertex dot = {camera_place(camera, pen->part.position), .color = pen->color};
-    dot.radius = pen->subject->shapes[pen->part.prototype].radius * camera->scale *
-                 max_f(scale.x, max_f(scale.y, scale.z));
+    dot.radius =
+        pen->subject->shapes[pen->part.prototype].radius * camera->scale * part_size(&pen->part);
     if (abs_d(dot.position.x - camera->middle.x) > camera->middle.x + dot.radius ||
         abs_d(dot.position.y - camera->middle.y) > camera->middle.y + dot.radius)
         return true;

@@ -1,19 +1,11 @@
 #include "base/text.h"
+#include "formats/looks.h"
 #include "formats/preview/subject.h"
 
 #include <string.h>
 
 /* The colour scale for stretch never spans less than this either way, so that rest looks calm. */
 #define LEAST_STRETCH_SHOWN 0.1f
-
-static const Paint materials[] = {
-    [MATERIAL_NONE] = {{0.72f, 0.62f, 0.46f}, 0.12f},
-    [MATERIAL_SILK] = {{0.86f, 0.89f, 0.95f}, 0.3f},
-    [MATERIAL_CLOTH] = {{0.88f, 0.83f, 0.8f}, 0.04f},
-    [MATERIAL_IRON] = {{0.24f, 0.26f, 0.3f}, 1},
-    [MATERIAL_ROPE] = {{0.7f, 0.52f, 0.27f}, 0.04f},
-    [MATERIAL_WOOD] = {{0.42f, 0.23f, 0.1f}, 0.06f},
-};
 
 static const Paint context_paint = {{0.1f, 0.118f, 0.155f}, 0.02f};
 static const Paint context_line_paint = {{0.2f, 0.3f, 0.48f}, 0.02f};
@@ -121,9 +113,9 @@ static Paint plain_paint(const Subject *subject)
         return veil_paint;
     if (subject->is_context)
         return subject->has_faces ? context_paint : context_line_paint;
-    Material material = parts->geometry->material;
-    return materials[material == MATERIAL_NONE && parts->shapes ? parts->shapes[0]->material
-                                                                : material];
+    const Look *look = material_look(parts_material(parts));
+    float smoothness = 1 - look->roughness;
+    return (Paint){look->color, lerp_f(0.7f * smoothness * smoothness, 1, look->metallic)};
 }
 
 static void widen_range(const Array *array, Paint *range)

@@ -11,15 +11,10 @@
 
 static bool prepare_shape(const Geometry *geometry, Arena *arena, Shape *shape, Error *error)
 {
-    *shape = (Shape){.key = -1};
-    for (int key = 0; key < array_sample_count(&geometry->points); key++)
-        for (int point = 0; point < geometry->points.count; point++)
-            shape->radius = max_f(shape->radius, vec3_length(point_at(geometry, key, point)));
-    if (!geometry->faces.count)
-        return true;
-    shape->normals = ARENA_ARRAY(arena, Vec3, geometry->points.count);
-    return arena_ok(arena, error) && triangles_from_faces(&geometry->faces, geometry->points.data,
-                                                          arena, &shape->triangles, error);
+    shape->radius = shape_radius(geometry);
+    return normals_open(geometry, arena, &shape->normals, error) &&
+           triangles_from_faces(&geometry->faces, geometry->points.data, arena, &shape->triangles,
+                                error);
 }
 
 static bool prepare_subject(const SceneItem *item, const Scene *shapes, Arena *arena,
@@ -28,12 +23,12 @@ static bool prepare_subject(const SceneItem *item, const Scene *shapes, Arena *a
     Parts *parts = &subject->parts;
     if (!parts_of(item, shapes, arena, parts, error))
         return false;
-    int count = parts->shapes ? item->geometry.prototype_count : 1;
+    int count = parts_shape_count(parts);
     subject->shapes = ARENA_ARRAY(arena, Shape, count);
     if (!arena_ok(arena, error))
         return false;
     for (int i = 0; i < count; i++) {
-        const Geometry *geometry = parts->shapes ? parts->shapes[i] : parts->geometry;
+        const Geometry *geometry = parts_shape(parts, i);
         if (!prepare_shape(geometry, arena, &subject->shapes[i], error))
             return false;
         subject->has_faces |= geometry->faces.count > 0;

@@ -1,7 +1,7 @@
 /* What the picture shows, and the steps that work on it. */
 #pragma once
 
-#include "formats/parts.h"
+#include "formats/normals.h"
 #include "formats/preview/canvas.h"
 #include "formats/preview/preview.h"
 #include "geometry/triangles.h"
@@ -19,9 +19,8 @@ typedef struct {
 /* A geometry's faces, ready to draw. */
 typedef struct {
     Triangles triangles;
-    Vec3 *normals; /* one for each point, at `key` */
-    int key;
-    float radius; /* about the origin, over every key */
+    Normals normals;
+    float radius;
 } Shape;
 
 typedef struct {

@@ -1,0 +1,261 @@
+/* Meshes, curves and points. USD's curves share no points, so theirs are listed curve by curve. */
+#include "formats/normals.h"
+#include "formats/usd/text.h"
+
+#include <string.h>
+
+/* For curves and points that have none: USD's own default is a whole unit. */
+#define DEFAULT_WIDTH_IN_METERS 0.001
+
+#define MAX_TUPLE_WIDTH 4
+
+static int point_count(UsdPoints points)
+{
+    return points.picks ? index_lists_total(points.picks) : points.geometry->points.count;
+}
+
+static int picked(const IndexLists *picks, int index)
+{
+    return picks ? picks->indices[index] : index;
+}
+
+typedef struct {
+    const Array *array;
+    const IndexLists *picks;
+} Column;
+
+static void write_element(Stream *out, void *data, int key, int index)
+{
+    const Column *column = data;
+    bool is_tuple = column->array->width > 1 && column->array->width <= MAX_TUPLE_WIDTH;
+    if (is_tuple)
+        stream_char(out, '(');
+    stream_element(out, column->array, sample_at(column->array, key), picked(column->picks, index));
+    if (is_tuple)
+        stream_char(out, ')');
+}
+
+static void write_column(Usd *usd, const char *type, const char *name, const char *interpolation,
+                         Column column)
+{
+    char metadata[80];
+    int width = column.array->width;
+    (void)snprintf(metadata, sizeof metadata,
+                   width > MAX_TUPLE_WIDTH ? "interpolation = \"%s\"; elementSize = %d"
+                                           : "interpolation = \"%s\"",
+                   interpolation ? interpolation : "", width);
+    usd_attribute(usd, (UsdAttribute){type, name, interpolation ? metadata : NULL,
+                                      is_keyed(column.array),
+                                      .count = column.picks ? index_lists_total(column.picks)
+                                                            : column.array->count,
+                                      .write = write_element, .data = &column});
+}
+
+static void write_length(Stream *out, void *lists, int key, int index)
+{
+    (void)key;
+    stream_integer(out, index_list_length(lists, index));
+}
+
+static void write_lengths(Usd *usd, const char *name, IndexLists lists)
+{
+    usd_attribute(usd, (UsdAttribute){"int", name, .count = lists.count, .write = write_length,
+                                      .data = &lists});
+}
+
+typedef struct {
+    const Usd *usd;
+    UsdPoints points;
+    Neighbours keys;
+} Motion;
+
+static void write_velocity(Stream *out, void *data, int key, int index)
+{
+    Motion *motion = data;
+    if (index == 0)
+        motion->keys = usd_neighbours(motion->usd, key);
+    int point = picked(motion->points.picks, index);
+    Vec3 step = vec3_sub(point_at(motion->points.geometry, motion->keys.after, point),
+                         point_at(motion->points.geometry, motion->keys.before, point));
+    usd_vector(out, vec3_scale(step, motion->keys.per_second));
+}
+
+void usd_velocities(Usd *usd, UsdPoints points)
+{
+    points.geometry = usd_motion_of(usd, points.name);
+    if (points.geometry)
+        usd_attribute(usd, (UsdAttribute){"vector3f", "velocities", .is_sampled = true,
+                                          .count = point_count(points), .write = write_velocity,
+                                          .data = &(Motion){usd, points}});
+}
+
+static bool is_listed(const char *name, const char *const *list)
+{
+    while (*list && strcmp(*list, name) != 0)
+        list++;
+    return *list != NULL;
+}
+
+static void write_primvar(Usd *usd, const Attribute *attribute, const IndexLists *picks,
+                          Names *names)
+{
+    static const char *const interpolations[] = {"vertex", "uniform", "uniform", "faceVarying"};
+    static const char *const types[2][MAX_TUPLE_WIDTH] = {
+        [VALUE_FLOAT] = {"float", "float2", "float3", "float4"},
+        [VALUE_INT] = {"int", "int2", "int3", "int4"},
+    };
+    const Array *array = &attribute->array;
+    bool is_uv = array->width == 2 && strcmp(attribute->name, "uv") == 0;
+    char name[300];
+    (void)snprintf(name, sizeof name, "primvars:%s",
+                   usd_identifier(names, is_uv ? "st" : attribute->name));
+    write_column(usd,
+                 is_uv ? "texCoord2f"
+                       : types[array->type][array->width > MAX_TUPLE_WIDTH ? 0 : array->width - 1],
+                 name, interpolations[attribute->domain],
+                 (Column){array, attribute->domain == DOMAIN_POINT ? picks : NULL});
+}
+
+void usd_primvars(Usd *usd, UsdPoints points, Domain elements, const char *const *used)
+{
+    /* Primvars with these names would replace the prim's own attributes, or are not allowed. */
+    static const char *const reserved[] = {"indices", "normals", "points", "velocities", "widths"};
+    Names names = {usd->out->arena};
+    for (int i = 0; i < COUNT_OF(reserved); i++)
+        usd_identifier(&names, reserved[i]);
+    /* Backwards, so that UVs on corners take the name "st" before any on points. */
+    for (int i = points.geometry->attribute_count - 1; i >= 0; i--) {
+        const Attribute *attribute = &points.geometry->attributes[i];
+        Domain domain = attribute->domain == DOMAIN_CORNER ? DOMAIN_FACE : attribute->domain;
+        if ((domain == DOMAIN_POINT || domain == elements) && !is_listed(attribute->name, used))
+            write_primvar(usd, attribute, points.picks, &names);
+    }
+}
+
+typedef struct {
+    UsdPoints points;
+    const Array *widths; /* or NULL */
+    float width;         /* otherwise */
+} Thickened;
+
+static void measure_points(const void *data, int key, Extent *extent)
+{
+    const Thickened *shape = data;
+    float width = shape->width;
+    for (int i = 0; shape->widths && i < shape->widths->count; i++)
+        width = max_f(width, number_at(shape->widths, key, i, 0));
+    for (int i = 0; i < point_count(shape->points); i++)
+        extent_add(extent, point_at(shape->points.geometry, key, picked(shape->points.picks, i)),
+                   width / 2);
+}
+
+static void write_points(Usd *usd, Thickened shape)
+{
+    const Array *points = &shape.points.geometry->points;
+    usd_extent(usd, is_keyed(points) || is_keyed(shape.widths), measure_points, &shape);
+    write_column(usd, "point3f", "points", NULL, (Column){points, shape.points.picks});
+    if (is_keyed(points))
+        usd_velocities(usd, shape.points);
+}
+
+/* Curves, or loose points if there are no `picks`. */
+static void write_thin(Usd *usd, UsdPoints points)
+{
+    const Array *on_points = attribute_of_width(points.geometry, DOMAIN_POINT, "width", 1);
+    const Array *on_curves = attribute_of_width(points.geometry, DOMAIN_CURVE, "width", 1);
+    Thickened shape = {points, on_points ? on_points : points.picks ? on_curves : NULL};
+    if (shape.widths) {
+        write_column(usd, "float", "widths", on_points ? "vertex" : "uniform",
+                     (Column){shape.widths, on_points ? points.picks : NULL});
+    } else {
+        shape.width = (float)(DEFAULT_WIDTH_IN_METERS / usd->selection->result.meters_per_unit);
+        write_column(usd, "float", "widths", "constant",
+                     (Column){&(Array){VALUE_FLOAT, 1, 1, .data = &shape.width}});
+    }
+    write_points(usd, shape);
+    usd_primvars(usd, points, points.picks ? DOMAIN_CURVE : DOMAIN_POINT,
+                 (const char *[]){shape.widths ? "width" : NULL, NULL});
+}
+
+static void write_curves(Usd *usd, UsdPoints points)
+{
+    points.picks = &points.geometry->curves;
+    usd_line(usd, "uniform token type = \"linear\"");
+    write_lengths(usd, "curveVertexCounts", *points.picks);
+    write_thin(usd, points);
+}
+
+typedef struct {
+    Normals normals;
+    int face;
+} Shading;
+
+static void write_normal(Stream *out, void *data, int key, int index)
+{
+    Shading *shading = data;
+    Normals *normals = &shading->normals;
+    if (index == 0) {
+        normals_move_to(normals, key);
+        shading->face = 0;
+    }
+    if (!normals->has_sharp_corners) {
+        usd_vector(out, normals->of_points[index]);
+        return;
+    }
+    shading->face += index == normals->geometry->faces.offsets[shading->face + 1];
+    usd_vector(out, normal_at(normals, shading->face, index));
+}
+
+static bool write_mesh(Usd *usd, UsdPoints points, Error *error)
+{
+    const Geometry *geometry = points.geometry;
+    int corners = index_lists_total(&geometry->faces);
+    Shading shading;
+    if (!normals_open(geometry, usd->out->arena, &shading.normals, error))
+        return false;
+    usd_line(usd, "uniform token subdivisionScheme = \"none\"");
+    usd_line(usd, "uniform bool doubleSided = true");
+    write_lengths(usd, "faceVertexCounts", geometry->faces);
+    write_column(usd, "int", "faceVertexIndices", NULL,
+                 (Column){&(Array){VALUE_INT, corners, 1, .data = geometry->faces.indices}});
+    write_points(usd, (Thickened){points});
+    bool on_corners = shading.normals.has_sharp_corners;
+    usd_attribute(usd, (UsdAttribute){"normal3f", "normals",
+                                      on_corners ? "interpolation = \"faceVarying\""
+                                                 : "interpolation = \"vertex\"",
+                                      is_keyed(&geometry->points),
+                                      .count = on_corners ? corners : geometry->points.count,
+                                      .write = write_normal, .data = &shading});
+    usd_primvars(usd, points, DOMAIN_FACE, (const char *[]){NULL});
+    return true;
+}
+
+static bool write_faces_and_curves(Usd *usd, UsdPoints points, Error *error)
+{
+    usd_begin_prim(usd, "Mesh", "faces", NULL, MATERIAL_NONE);
+    bool ok = write_mesh(usd, points, error);
+    usd_end_block(usd);
+    usd_begin_prim(usd, "BasisCurves", "curves", NULL, MATERIAL_NONE);
+    write_curves(usd, points);
+    usd_end_block(usd);
+    return ok;
+}
+
+bool usd_shape(Usd *usd, const char *identifier, const char *name, const Geometry *geometry,
+               Material material, Error *error)
+{
+    static const char *const types[2][2] = {{"Points", "BasisCurves"}, {"Mesh", "Xform"}};
+    bool has_faces = geometry->faces.count, has_curves = geometry->curves.count, ok = true;
+    UsdPoints points = {name, geometry};
+    usd_begin_prim(usd, types[has_faces][has_curves], identifier, name, material);
+    if (has_faces && has_curves)
+        ok = write_faces_and_curves(usd, points, error);
+    else if (has_faces)
+        ok = write_mesh(usd, points, error);
+    else if (has_curves)
+        write_curves(usd, points);
+    else
+        write_thin(usd, points);
+    usd_end_block(usd);
+    return ok;
+}
