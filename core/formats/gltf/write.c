@@ -1,9 +1,9 @@
 /* GLB: a root node that turns the result to metres with y up, a node for each geometry under it,
  * and a node for each instance under that. One animation plays them all. */
+#include "base/version.h"
 #include "formats/gltf/output.h"
 #include "formats/writers.h"
-
-#include "base/version.h"
+#include "lib/maths_double.h"
 
 /* Leaves the node open. */
 static Stream *begin_node(GlbOutput *glb, const char *name, int instance, GlbMesh mesh)
