@@ -1,0 +1,1 @@
+programs += ['web/hang']

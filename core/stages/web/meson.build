@@ -1,0 +1,1 @@
+core_sources += files('hang.c', 'resize.c', 'threads.c')

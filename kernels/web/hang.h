@@ -1,0 +1,102 @@
+/* A knitted thread's record, and its shape between two points. */
+#pragma once
+
+#include "lib/catenary.h"
+
+#define THREAD_MAX_SAG 10
+
+/* A place on a segment. */
+typedef struct {
+    int32_t points[2];
+    float along;
+} Hitch;
+
+/* A thread's points run from its `first_point` up to the next thread's. */
+typedef struct {
+    Hitch ends[2];
+    float sag;
+    int32_t first_point;
+} Thread;
+
+/* The bits of the attribute `loose`. */
+#define LOOSE_FIRST 1
+#define LOOSE_LAST 2
+
+typedef struct {
+    float span; /* between its ends, at rest */
+    float since;
+    int32_t loose;
+} Grip;
+
+typedef struct {
+    Vec3 down;
+    int32_t first_thread; /* of this launch */
+    int32_t has_catenaries, has_tips;
+    /* Only once something has broken. */
+    int32_t may_let_go;  /* grips change at whole frames only */
+    int32_t torn_points; /* how many points have a `torn` flag */
+    float frame;
+    float swing_frames; /* for a loose thread to fall */
+    float give;         /* a length that any thread may gain and still hold */
+} Hanging;
+
+/* `u` runs from 0 to 1 along a curve, with an equal share for each segment. */
+FUNC Hitch hitch_at(GLOBAL const int32_t *offsets, GLOBAL const int32_t *indices, int curve,
+                    float u)
+{
+    int first = offsets[curve], segments = offsets[curve + 1] - first - 1;
+    float place = u * (float)segments;
+    int segment = clamp_i((int)place, 0, segments - 1);
+    Hitch hitch = {{indices[first + segment], indices[first + segment + 1]},
+                   place - (float)segment};
+    return hitch;
+}
+
+FUNC Vec3 hitch_position(GLOBAL const float *points, Hitch hitch)
+{
+    return vec3_lerp(vec3_load(points, hitch.points[0]), vec3_load(points, hitch.points[1]),
+                     hitch.along);
+}
+
+/* Four times the fall of a parabola's middle, for `sag` as a share of the level span. */
+FUNC Vec3 thread_droop(Vec3 chord, Vec3 down, float sag)
+{
+    return vec3_scale(down, 4 * sag * vec3_length(vec3_reject(chord, down)));
+}
+
+/* Parametric, so a vertical thread needs no special case. */
+FUNC Vec3 thread_point(Vec3 from, Vec3 chord, Vec3 droop, float t)
+{
+    return vec3_add_scaled(vec3_add_scaled(from, chord, t), droop, t * (1 - t));
+}
+
+/* As deep as the parabola when level, and like it straight when vertical. */
+ROUTINE Catenary thread_catenary(Vec3 from, Vec3 to, Vec3 down, float sag)
+{
+    Vec3 level = vec3_reject(vec3_unit_or(vec3_sub(to, from), down), down);
+    return catenary_hang(from, to, down, catenary_slack_for_sag(sag * vec3_length_squared(level)));
+}
+
+ROUTINE void thread_store_catenary(GLOBAL float *points, int segments, Vec3 from, Vec3 to,
+                                   Vec3 down, float sag)
+{
+    Catenary catenary = thread_catenary(from, to, down, sag);
+    for (int i = 1; i < segments; i++)
+        vec3_store(points, i, catenary_point(catenary, (float)i / (float)segments));
+}
+
+/* Writes segments + 1 points. */
+FUNC void thread_store(GLOBAL float *points, int segments, Vec3 from, Vec3 to, Vec3 down, float sag,
+                       bool is_catenary)
+{
+    vec3_store(points, 0, from);
+    if (is_catenary) {
+        thread_store_catenary(points, segments, from, to, down, sag);
+    } else {
+        Vec3 chord = vec3_sub(to, from), droop = thread_droop(chord, down, sag);
+        float step = 1 / (float)segments;
+        for (int i = 1; i < segments; i++)
+            vec3_store(points, i, thread_point(from, chord, droop, (float)i * step));
+    }
+    vec3_store(points, segments, to);
+}
