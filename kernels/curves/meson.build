@@ -1,0 +1,1 @@
+programs += ['curves/sweep']

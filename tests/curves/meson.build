@@ -1,0 +1,1 @@
+suites += {'curves': {'sources': files('test_sweep.c')}}

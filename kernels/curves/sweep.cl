@@ -1,0 +1,211 @@
+/* Orients a ring at each point of each curve, then places a profile in each ring. */
+
+#include "curves/sweep.h"
+#include "lib/frames.h"
+
+typedef struct {
+    GLOBAL const int32_t *indices;
+    GLOBAL const float *points;
+    GLOBAL Ring *rings;
+    int segment_count, ring_count;
+} Curve;
+
+FUNC bool is_closed(Curve curve)
+{
+    return curve.ring_count == curve.segment_count;
+}
+
+FUNC Vec3 segment_span(Curve curve, int segment)
+{
+    return vec3_sub(vec3_load(curve.points, (size_t)curve.indices[segment + 1]),
+                    vec3_load(curve.points, (size_t)curve.indices[segment]));
+}
+
+/* Moves `segment` on by `step` until it has a direction, and gives that, or else `fallback`. */
+FUNC Vec3 seek_direction(Curve curve, int *segment, int step, Vec3 fallback)
+{
+    for (; *segment >= 0 && *segment < curve.segment_count; *segment += step) {
+        Vec3 span = segment_span(curve, *segment);
+        float square = vec3_length_squared(span);
+        if (square > 1e-36f)
+            return vec3_scale(span, 1 / sqrt_f(square));
+    }
+    return fallback;
+}
+
+/* Halfway between the nearest segments of any length on either side. */
+FUNC void find_tangents(Curve curve, Vec3 fallback)
+{
+    int ahead = 0, last = curve.segment_count - 1;
+    Vec3 first = seek_direction(curve, &ahead, 1, fallback), after = first;
+    Vec3 before = is_closed(curve) ? seek_direction(curve, &last, -1, first) : first;
+    for (int ring = 0; ring < curve.ring_count; ring++) {
+        if (ahead < ring) {
+            before = after;
+            ahead = ring;
+            after = seek_direction(curve, &ahead, 1, is_closed(curve) ? first : before);
+        }
+        Vec3 sum = vec3_add(before, after);
+        float square = vec3_length_squared(sum);
+        curve.rings[ring].tangent = square > 1e-8f ? vec3_scale(sum, 1 / sqrt_f(square)) : before;
+    }
+}
+
+FUNC void carry_normals(Curve curve, int first, int step, int end)
+{
+    Vec3 normal = curve.rings[first].normal, tangent = curve.rings[first].tangent;
+    for (int ring = first + step; ring != end; ring += step) {
+        Vec3 next = curve.rings[ring].tangent;
+        normal = frame_carry(normal, tangent, next);
+        tangent = next;
+        curve.rings[ring].normal = normal;
+    }
+}
+
+/* The roll from one ring's normal, carried to another ring, to that one's own. */
+FUNC float roll_between(Ring from, Ring to)
+{
+    return vec3_angle_about(frame_carry(from.normal, from.tangent, to.tangent), to.normal,
+                            to.tangent);
+}
+
+/* Rolls the rings after `first` and before `end` by their share of `angle`, by length. */
+ROUTINE void spread_roll(Curve curve, int first, int end, float angle)
+{
+    float length = 0, along = 0;
+    for (int segment = first; segment < end; segment++)
+        length += vec3_length(segment_span(curve, segment));
+    for (int ring = first + 1; ring < end && length > 0; ring++) {
+        along += vec3_length(segment_span(curve, ring - 1));
+        Ring at = curve.rings[ring];
+        curve.rings[ring].normal = frame_roll_by(at.normal, at.tangent, angle * along / length);
+    }
+}
+
+/* Uses the normals that point away from the curve, and fills in between them. */
+ROUTINE bool adopt_normals(Curve curve, GLOBAL const float *normals)
+{
+    int known = -1;
+    for (int ring = 0; ring < curve.ring_count; ring++) {
+        Vec3 given = vec3_unit_or(vec3_load(normals, (size_t)curve.indices[ring]), vec3(0, 0, 0));
+        Vec3 across = vec3_reject(given, curve.rings[ring].tangent);
+        float square = vec3_length_squared(across);
+        if (square < 1e-4f)
+            continue;
+        curve.rings[ring].normal = vec3_scale(across, 1 / sqrt_f(square));
+        if (known < 0) {
+            carry_normals(curve, ring, -1, -1);
+        } else if (known < ring - 1) {
+            carry_normals(curve, known, 1, ring);
+            spread_roll(curve, known, ring, roll_between(curve.rings[ring - 1], curve.rings[ring]));
+        }
+        known = ring;
+    }
+    if (known < 0)
+        return false;
+    carry_normals(curve, known, 1, curve.ring_count);
+    if (is_closed(curve))
+        spread_roll(curve, known, curve.ring_count,
+                    roll_between(curve.rings[curve.ring_count - 1], curve.rings[0]));
+    return true;
+}
+
+typedef struct {
+    float cosine, sine;
+} Roll;
+
+/* What would bring a ring back to its earlier roll, scaled by 1 + the cosine of its swing. */
+FUNC Roll roll_back(Ring ring, Ring earlier)
+{
+    Vec3 side = vec3_cross(ring.tangent, ring.normal);
+    Vec3 earlier_side = vec3_cross(earlier.tangent, earlier.normal);
+    Roll roll = {vec3_dot(ring.normal, earlier.normal) + vec3_dot(side, earlier_side),
+                 vec3_dot(side, earlier.normal) - vec3_dot(ring.normal, earlier_side)};
+    return roll;
+}
+
+/* The ring's normal, if it is within `most_spin` of the earlier one, or else the nearest that is.
+ */
+FUNC Vec3 limit_spin(Ring ring, Ring earlier, float most_spin)
+{
+    float weight = 1 + vec3_dot(ring.tangent, earlier.tangent);
+    Roll back = roll_back(ring, earlier);
+    if (back.cosine >= most_spin * weight || weight < 1e-3f)
+        return ring.normal;
+    float sine = sqrt_f(1 - most_spin * most_spin);
+    return frame_roll(frame_carry(earlier.normal, earlier.tangent, ring.tangent), ring.tangent,
+                      most_spin, back.sine > 0 ? -sine : sine);
+}
+
+/* Rolls the whole curve to where its rings have spun least. */
+FUNC void follow_earlier(Curve curve, GLOBAL const Ring *earlier, float most_spin)
+{
+    Roll sum = {0, 0};
+    for (int ring = 0; ring < curve.ring_count; ring++) {
+        Roll back = roll_back(curve.rings[ring], earlier[ring]);
+        sum.cosine += back.cosine;
+        sum.sine += back.sine;
+    }
+    Vec3 mean = vec3_unit_or(vec3(sum.cosine, sum.sine, 0), vec3(1, 0, 0));
+    for (int ring = 0; ring < curve.ring_count; ring++) {
+        Ring at = curve.rings[ring];
+        at.normal = frame_roll(at.normal, at.tangent, mean.x, mean.y);
+        curve.rings[ring].normal = limit_spin(at, earlier[ring], most_spin);
+    }
+}
+
+/* A loop's normals do not meet by themselves. Its twist stays near what it was, so that it never
+ * jumps by a turn. */
+ROUTINE void close_loop(Curve curve, GLOBAL const Ring *earlier, bool has_earlier)
+{
+    int count = curve.ring_count;
+    float before = 0;
+    for (int ring = 0; has_earlier && ring < count; ring++)
+        before += roll_between(earlier[ring], earlier[(ring + 1) % count]);
+    spread_roll(curve, 0, count,
+                angle_near(roll_between(curve.rings[count - 1], curve.rings[0]), before));
+}
+
+KERNEL orient_rings(int item, RingSettings settings, GLOBAL const int32_t *offsets,
+                    GLOBAL const int32_t *indices, GLOBAL const int32_t *ring_offsets,
+                    GLOBAL const float *points, GLOBAL const float *normals,
+                    GLOBAL const float *widths, GLOBAL const Ring *earlier, GLOBAL Ring *rings)
+{
+    int first = ring_offsets[item];
+    Curve curve = {indices + offsets[item], points, rings + first,
+                   offsets[item + 1] - offsets[item] - 1, ring_offsets[item + 1] - first};
+    earlier += settings.has_earlier ? first : 0;
+    for (int ring = 0; ring < curve.ring_count; ring++) {
+        int point = curve.indices[ring];
+        float width = settings.width_source == WIDTH_CONSTANT
+                          ? 1
+                          : widths[settings.width_source == WIDTH_BY_POINT ? point : item];
+        curve.rings[ring].point = point;
+        curve.rings[ring].radius = max_f(width * settings.radius_scale, 0);
+    }
+    find_tangents(curve, settings.has_earlier ? earlier->tangent : vec3(1, 0, 0));
+    if (settings.has_normals && adopt_normals(curve, normals))
+        return;
+    curve.rings->normal = frame_upright(curve.rings->tangent, settings.up);
+    carry_normals(curve, 0, 1, curve.ring_count);
+    if (is_closed(curve))
+        close_loop(curve, earlier, settings.has_earlier);
+    if (settings.has_earlier)
+        follow_earlier(curve, earlier, settings.most_spin);
+}
+
+/* The profile is pairs of offsets along the normal and the side, in radii. */
+KERNEL place_profiles(int item, int profile_size, GLOBAL const float *profile,
+                      GLOBAL const Ring *rings, GLOBAL const float *points, GLOBAL float *surface,
+                      GLOBAL float *tangents)
+{
+    Ring ring = rings[item];
+    Vec3 centre = vec3_load(points, (size_t)ring.point);
+    Vec3 out = vec3_scale(ring.normal, ring.radius), side = vec3_cross(ring.tangent, out);
+    for (int i = 0; i < profile_size; i++) {
+        size_t place = (size_t)item * (size_t)profile_size + (size_t)i;
+        Vec3 offset = vec3_add_scaled(vec3_scale(out, profile[2 * i]), side, profile[2 * i + 1]);
+        vec3_store(surface, place, vec3_add(centre, offset));
+        vec3_store(tangents, place, ring.tangent);
+    }
+}
