@@ -1,0 +1,139 @@
+/* A thousand chains of a thousand links, against Blender's geometry nodes if it is installed. */
+#include "bench/bench.h"
+#include "lib/random.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CHAINS 1000
+#define LINKS_EACH 1000
+#define DEFAULT_LINK 0.05f
+#define LINKS_JOB "{'stages': [{'kind': 'chain.links'}]}"
+
+/* Paths that wander in space with radii down to a few links, a little over LINKS_EACH long. */
+static Geometry wandering_curves(int chains, int segments)
+{
+    Arena *arena = lasting_arena();
+    Geometry curves = {.points = array_new(arena, VALUE_FLOAT, chains * (segments + 1), 3, PLAIN),
+                       .curves = index_lists_uniform(arena, chains, segments + 1)};
+    float step = 1.002f * LINKS_EACH / (float)segments;
+    for (int chain = 0; chain < chains; chain++) {
+        Vec3 at = vec3((float)(chain % 100), 0, 0.01f * (float)chain);
+        for (int point = 0; point <= segments; point++) {
+            vec3_store(curves.points.data, chain * (segments + 1) + point, at);
+            float along = step * (float)point / 40;
+            SinCos_f yaw = sincos_f(2 * noise_1d(2 * chain, along));
+            SinCos_f pitch = sincos_f(noise_1d(2 * chain + 1, along));
+            at = vec3_add_scaled(at, vec3(yaw.cosine * pitch.cosine, pitch.sine, yaw.sine * pitch.cosine),
+                                 step * DEFAULT_LINK);
+        }
+    }
+    return curves;
+}
+
+static Scene scene_of(const char *name, Geometry geometry)
+{
+    Scene scene = {0};
+    Error error;
+    if (!scene_set(&scene, lasting_arena(), name, &geometry, &error))
+        abort();
+    return scene;
+}
+
+/* What Blender prints, with the points on its standard input; NULL if it does not run. */
+static FILE *run_blender(const Geometry *curves)
+{
+    FILE *points = tmpfile(), *printed = tmpfile();
+    if (!points || !printed)
+        return NULL;
+    fwrite(curves->points.data, sizeof(float), array_sample_size(&curves->points), points);
+    rewind(points);
+    char *arguments[] = {"blender", "-b", "-t", "1", "--factory-startup", "-P", BLENDER_SCRIPT, "--",
+                         "/dev/stdin", arena_printf(lasting_arena(), "%d", CHAINS),
+                         arena_printf(lasting_arena(), "%d", LINKS_EACH), NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(points), STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, fileno(printed), STDOUT_FILENO);
+    /* Blender takes the Python that is first on the path for its own. */
+    char *environment[] = {"PATH=/usr/bin:/bin", NULL};
+    pid_t child = 0;
+    if (posix_spawnp(&child, "blender", &actions, NULL, arguments, environment) == 0)
+        waitpid(child, NULL, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    fclose(points);
+    rewind(printed);
+    return printed;
+}
+
+/* Blender's best time, or 0 if it did not make every instance. */
+static double blender_seconds(const Geometry *curves)
+{
+    FILE *printed = run_blender(curves);
+    double seconds = 0;
+    char line[256], *rest = NULL;
+    while (printed && fgets(line, sizeof line, printed)) {
+        if (strncmp(line, "RESULT ", 7) == 0) {
+            seconds = strtod(line + 7, &rest);
+            seconds = strtol(rest, NULL, 10) == CHAINS * LINKS_EACH ? seconds : 0;
+        }
+    }
+    if (printed)
+        fclose(printed);
+    return seconds;
+}
+
+static void race_blender(const char *work, const Scene *given)
+{
+    Run *run = bench_best(&(RunOptions){.given = given, .device = "cpu"}, LINKS_JOB, NULL, 5);
+    const Report *report = run->job.stages[0].report;
+    double ours = bench_seconds(run, NULL), theirs = blender_seconds(scene_find(given, "curves"));
+    const char *details = arena_printf(
+        lasting_arena(), "%.1f ms for %.0f links, with joints within %.1g of a link", 1e3 * ours,
+        report_find(report, "links")->number, report_find(report, "max_joint_gap")->number / DEFAULT_LINK);
+    if (theirs > 0)
+        bench_ratio(work, "Blender's geometry nodes, one thread each", theirs / ours, AT_LEAST, 1,
+                    "%s; Blender %.1f ms", details, 1e3 * theirs);
+    else
+        bench_note(work, "%s; Blender did not run", details);
+    run_free(run);
+}
+
+/* A request that needs no given inputs. */
+static const char *stored_links_job(int chains)
+{
+    Scene given = scene_of("curves", wandering_curves(chains, 250));
+    Run *run = bench_best(&(RunOptions){.given = &given}, "{'stages': []}", NULL, 1);
+    const char *id = store_result(run);
+    run_free(run);
+    return arena_printf(lasting_arena(),
+                        "{'inputs': {'curves': {'job': '%s', 'geometry': 'curves'}},"
+                        "'stages': [{'kind': 'chain.links'}]}",
+                        id);
+}
+
+static void from_waypoints(void)
+{
+    Scene given = scene_of("waypoints", wandering_curves(CHAINS, 15));
+    bench_back_ends("Curves and pinned links from 1,000 x 16 waypoints", &given,
+                    "{'stages': [{'kind': 'chain.curve'},"
+                    "{'kind': 'chain.links', 'params': {'pin_end': true}}]}",
+                    NULL);
+}
+
+int main(void)
+{
+    const char *work = "Links, 1,000 chains of 1,000";
+    Scene usual = scene_of("curves", wandering_curves(CHAINS, 250));
+    Scene dense = scene_of("curves", wandering_curves(CHAINS, LINKS_EACH));
+    race_blender(work, &usual);
+    race_blender("The same, on curves with a point for each link", &dense);
+    bench_back_ends(work, &usual, LINKS_JOB, NULL);
+    bench_ten_times(work, stored_links_job(CHAINS), stored_links_job(10 * CHAINS), NULL);
+    from_waypoints();
+    return 0;
+}
