@@ -78,3 +78,67 @@ Test(waypoints, ride_a_skin_with_their_offset)
     expect_chunk_equals_shot(NULL, 1.5, 2, 0.25, ON_A_SQUARE, 2);
     expect_survives_failed_allocations(NULL, ON_A_SQUARE, 1);
 }
+
+/* How many times the mesh surrounds a point, counted along +z, which misses the open waist. */
+static int winding_number(const Geometry *mesh, const Triangles *triangles, int key, Vec3d point)
+{
+    int winding = 0;
+    for (int triangle = 0; triangle < triangles->count; triangle++) {
+        Vec3d corners[3];
+        for (int i = 0; i < 3; i++)
+            corners[i] = vec3d_sub(
+                vec3d_load(array_floats(&mesh->points, key), triangles->points[3 * triangle + i]),
+                point);
+        double a = vec3d_cross(corners[1], corners[2]).z, b = vec3d_cross(corners[2], corners[0]).z;
+        double c = vec3d_cross(corners[0], corners[1]).z;
+        if (a * b > 0 && a * c > 0 &&
+            (a * corners[0].z + b * corners[1].z + c * corners[2].z) * a > 0)
+            winding += a > 0 ? 1 : -1;
+    }
+    return winding;
+}
+
+/* Of the links' mesh points, over the walk. */
+static int points_inside_legs(double radial, double phase)
+{
+    Run *rest = run_ok(NULL, "{'inputs': {'skin': %s}, 'stages': []}",
+                       data_reference("legs.obj", "legs.pc2"));
+    const Geometry *legs = result_geometry(rest, "skin");
+    Triangles triangles;
+    cr_assert(triangles_from_faces(&legs->faces, legs->points.data, lasting_arena(), &triangles,
+                                   &rest->error));
+
+    /* Three waypoints to a turn, each about 12 mm off the forward thigh, which is far from round.
+     */
+    Vec3d along = vec3d_unit_or(vec3d(-0.48, 0.88, 0), vec3d(0, 1, 0));
+    Geometry waypoints = new_curve(6, false, 0);
+    for (int point = 0; point < 6; point++) {
+        Vec3d outward =
+            quatd_rotate(quatd_about(along, phase + point * 2 * M_PI / 3), vec3d(0, 0, 1));
+        Vec3d at = vec3d_add_scaled(vec3d(0.127, 0.415, 0.103), along, 0.014 * point);
+        while (winding_number(legs, &triangles, 0, at))
+            at = vec3d_add_scaled(at, outward, 0.001);
+        set_point(&waypoints, 0, point, vec3d_add_scaled(at, outward, 0.012));
+    }
+    set_all(&waypoints, "radial", (float)radial);
+    Run *run = run_ok(
+        scene_of("waypoints", waypoints),
+        "{'inputs': {'skin': %s}, 'stages': [{'kind': 'chain.curve', 'params': {'roundness': 0.1}},"
+        "{'kind': 'chain.links', 'params': {'inner_length': 0.01, 'pin_end': true, 'bake': "
+        "true}}]}",
+        data_reference("legs.obj", "legs.pc2"));
+    const Geometry *links = result_geometry(run, "links");
+    cr_assert_eq(run->result.frames.count, 48);
+    int inside = 0;
+    for (int key = 0; key < 48; key++)
+        for (int point = key; point < links->points.count; point += 61)
+            inside += winding_number(legs, &triangles, key, point_of(links, key, point)) != 0;
+    return inside;
+}
+
+Test(waypoints, wrap_a_thigh_through_a_walk)
+{
+    for (int phase = 0; phase < 4; phase++)
+        cr_expect_eq(points_inside_legs(0.06, 0.5 * phase), 0, "phase %d", phase);
+    cr_expect_gt(points_inside_legs(0, 0), 1000);
+}

@@ -79,6 +79,8 @@ static Path path_of(const Layout *layout, int curve)
                   .closed = index_list_is_closed(layout->lists, curve),
                   .roundness = (float)layout->settings->roundness,
                   .up = layout->up,
+                  .skin =
+                      layout->waypoints.skin.count ? &layout->waypoints.skin.collider.bvh : NULL,
                   .knots = layout->knots + first_knot,
                   .spans = layout->spans + first_span,
                   .pieces = layout->pieces + first_span * (size_t)layout->pieces_per_span,

@@ -1,128 +1,5 @@
-#include "stages/chain/curve_path.h"
-
-#define NO_DIRECTION ((Vec3){0, 0, 0})
-
-/* The span that ends at a knot, or -1. Span i starts at knot i. */
-static int span_before(const Path *path, int knot)
-{
-    return knot > 0 ? knot - 1 : path->closed ? path->span_count - 1 : -1;
-}
-
-static int span_after(const Path *path, int knot)
-{
-    return knot < path->span_count ? knot : path->closed ? 0 : -1;
-}
-
-static Vec3 chord_of(const Path *path, int span)
-{
-    return span < 0 ? NO_DIRECTION : vec3_sub(path->knots[span + 1].point, path->knots[span].point);
-}
-
-static Vec3 direction_of(const Path *path, int span)
-{
-    return vec3_unit_or(chord_of(path, span), NO_DIRECTION);
-}
-
-static bool is_zero(Vec3 a)
-{
-    return vec3_length_squared(a) == 0;
-}
-
-static bool hangs(const Path *path, int span)
-{
-    return span >= 0 && path->knots[span].hangs;
-}
-
-static bool wraps(const Path *path, int span)
-{
-    if (span < 0 || hangs(path, span))
-        return false;
-    const Knot *from = &path->knots[span], *to = from + 1;
-    return from->radial > 0 && to->radial > 0 && !is_zero(from->outward) && !is_zero(to->outward);
-}
-
-/* Away from the centre of the circle through a knot and its neighbours. */
-static Vec3 outward_of_bend(const Path *path, int knot)
-{
-    int before = span_before(path, knot), after = span_after(path, knot);
-    Vec3 in = direction_of(path, before), out = direction_of(path, after);
-    Vec3 along = vec3_add_scaled(vec3_scale(in, vec3_length(chord_of(path, after))), out,
-                                 vec3_length(chord_of(path, before)));
-    Vec3 outward = vec3_reject(vec3_sub(in, out), vec3_unit_or(along, NO_DIRECTION));
-    return vec3_length_squared(outward) > 1e-8f ? vec3_unit_or(outward, in) : NO_DIRECTION;
-}
-
-/* Reflects in the plane at right angles to a unit vector. */
-static Vec3 mirror(Vec3 a, Vec3 unit)
-{
-    return vec3_add_scaled(a, unit, -2 * vec3_dot(a, unit));
-}
-
-static Vec3 find_outward(const Path *path, int knot)
-{
-    if (!is_zero(path->knots[knot].normal) || path->knots[knot].radial == 0)
-        return path->knots[knot].normal;
-    int before = span_before(path, knot), after = span_after(path, knot);
-    if (before >= 0 && after >= 0)
-        return outward_of_bend(path, knot);
-    if (path->span_count < 2)
-        return NO_DIRECTION;
-    return mirror(outward_of_bend(path, before < 0 ? 1 : before),
-                  direction_of(path, max_i(before, after)));
-}
-
-static Vec3 cylinder_centre(const Knot *knot)
-{
-    return vec3_add_scaled(knot->point, knot->outward, -knot->radial);
-}
-
-/* The axis for waypoints on opposite sides of a cylinder, where neither way round is shorter: the
- * chain keeps going round as it arrived, or else as it leaves. */
-static Vec3 axis_by_neighbours(const Path *path, int span)
-{
-    const Knot *from = &path->knots[span], *to = from + 1;
-    Vec3 sense = span > 0 && wraps(path, span - 1)
-                     ? from[-1].wrap.axis
-                     : vec3_cross(from->outward, direction_of(path, span_before(path, span)));
-    if (vec3_length_squared(sense) < 0.01f)
-        sense = vec3_cross(to->outward, direction_of(path, span_after(path, span + 1)));
-    Vec3 shift = vec3_reject(vec3_sub(cylinder_centre(to), cylinder_centre(from)), from->outward);
-    if (vec3_length_squared(sense) < 0.01f || !wraps(path, span_before(path, span)))
-        sense = vec3_add_scaled(sense, shift, (vec3_dot(sense, shift) < 0 ? -4 : 4) / from->radial);
-    return vec3_unit_or(sense, upright_normal(from->outward, path->up));
-}
-
-static Wrap find_wrap(const Path *path, int span)
-{
-    Vec3 from = path->knots[span].outward, to = path->knots[span + 1].outward;
-    float opposed = smoothstep_f((-vec3_dot(from, to) - 0.85f) / 0.1f);
-    Vec3 axis = vec3_cross(from, to);
-    if (opposed > 0)
-        axis = vec3_reject(vec3_add_scaled(axis, axis_by_neighbours(path, span), opposed),
-                           vec3_unit_or(vec3_sub(to, from), from));
-    axis = vec3_unit_or(axis, vec3_perpendicular(from));
-    float angle = vec3_angle_about(vec3_reject(from, axis), vec3_reject(to, axis), axis);
-    return (Wrap){axis, opposed > 0 && angle < 0 ? angle + 2 * PI_F : angle};
-}
-
-/* A place on a curve, and which way it is going. */
-typedef struct {
-    Vec3 point, tangent;
-} Heading;
-
-/* The helix from a knot to the next, at `t` from 0 to 1. */
-static Heading wrap_heading(const Knot *from, float t)
-{
-    const Knot *to = from + 1;
-    Vec3 shift = vec3_sub(cylinder_centre(to), cylinder_centre(from));
-    Vec3 outward = quat_rotate(quat_about(from->wrap.axis, from->wrap.angle * t), from->outward);
-    float radius = lerp_f(from->radial, to->radial, t);
-    Vec3 tangent = vec3_add_scaled(vec3_add_scaled(shift, outward, to->radial - from->radial),
-                                   vec3_cross(from->wrap.axis, outward), radius * from->wrap.angle);
-    return (Heading){
-        vec3_add_scaled(vec3_add_scaled(cylinder_centre(from), shift, t), outward, radius),
-        vec3_unit_or(tangent, vec3_perpendicular(outward))};
-}
+/* The tangents at a curve's waypoints, and the arcs and lines between them. */
+#include "stages/chain/curve_wrap.h"
 
 /* Halfway between its chords. At an exact reversal the curve turns about the knot's normal. */
 static Vec3 bisector(const Path *path, int knot)
@@ -146,12 +23,13 @@ static Vec3 find_tangent(const Path *path, int knot)
         return catenary_tangent(path->spans[before].hanging, 1);
     Vec3 tangent = NO_DIRECTION;
     if (wraps(path, before))
-        tangent = wrap_heading(&path->knots[before], 1).tangent;
+        tangent = wrap_heading(&path->knots[before], WRAP_RUNS).tangent;
     if (wraps(path, after))
         tangent = vec3_add(tangent, wrap_heading(&path->knots[after], 0).tangent);
     tangent = vec3_unit_or(tangent, bisector(path, knot));
     Vec3 grazing = vec3_reject(tangent, path->knots[knot].outward);
-    return path->knots[knot].radial > 0 && vec3_length_squared(grazing) > 1e-6f
+    bool enters = !wraps(path, before) || !wraps(path, after);
+    return enters && path->knots[knot].radial > 0 && vec3_length_squared(grazing) > 1e-6f
                ? vec3_unit_or(grazing, tangent)
                : tangent;
 }
@@ -179,15 +57,12 @@ void path_aim(const Path *path)
 {
     Knot *knots = path->knots;
     int last = path->span_count;
-    for (int knot = 0; knot <= last; knot++)
-        knots[knot].outward = find_outward(path, knot);
-    for (int span = 0; span < last; span++) {
+    for (int span = 0; span < last; span++)
         if (hangs(path, span))
             path->spans[span].hanging = catenary_hang(knots[span].point, knots[span + 1].point,
                                                       vec3_negate(path->up), knots[span].slack);
-        if (wraps(path, span))
-            knots[span].wrap = find_wrap(path, span);
-    }
+    if (path->pieces_per_span > PIECES_PER_RUN)
+        path_find_wraps(path);
     for (int knot = 0; knot <= last; knot++) {
         knots[knot].tangent =
             path->closed && knot == last ? knots[0].tangent : find_tangent(path, knot);
@@ -246,8 +121,8 @@ static void draw_wrap(Pen *pen, const Knot *from)
 {
     Vec3 point = from->point;
     for (int run = 1; run <= WRAP_RUNS; run++) {
-        Heading to = run < WRAP_RUNS ? wrap_heading(from, (float)run / WRAP_RUNS)
-                                     : (Heading){from[1].point, from[1].tangent};
+        Heading to =
+            run < WRAP_RUNS ? wrap_heading(from, run) : (Heading){from[1].point, from[1].tangent};
         float reach = 0.5f * vec3_distance(point, to.point);
         draw_run(pen, point, to, reach, reach);
         point = to.point;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain/curve.h"
+#include "lib/bvh.h"
 
 /* A span round a cylinder is this many runs of arc, line and arc; any other is one. */
 #define WRAP_RUNS 4
@@ -11,6 +12,7 @@
 typedef struct {
     Vec3 axis;
     float angle;
+    float lifts[WRAP_RUNS + 1]; /* off the cylinder at the runs' ends, to clear the skin */
 } Wrap;
 
 /* One waypoint of one curve. */
@@ -19,7 +21,7 @@ typedef struct {
     Vec3 point, normal;
     float twist, radial, slack;
     bool hangs;
-    /* Found by path_shape(). */
+    /* Found by path_aim() and path_shape(). */
     Vec3 outward; /* from its cylinder */
     Wrap wrap;
     Vec3 tangent;
@@ -43,11 +45,59 @@ typedef struct {
     bool closed;
     float roundness;
     Vec3 up;
+    const Bvh *skin; /* or NULL */
     Knot *knots;
     Span *spans;
     SpanPiece *pieces;
     int pieces_per_span;
 } Path;
+
+#define NO_DIRECTION ((Vec3){0, 0, 0})
+
+/* The span that ends at a knot, or -1. Span i starts at knot i. */
+static inline int span_before(const Path *path, int knot)
+{
+    return knot > 0 ? knot - 1 : path->closed ? path->span_count - 1 : -1;
+}
+
+static inline int span_after(const Path *path, int knot)
+{
+    return knot < path->span_count ? knot : path->closed ? 0 : -1;
+}
+
+static inline Vec3 chord_of(const Path *path, int span)
+{
+    return span < 0 ? NO_DIRECTION : vec3_sub(path->knots[span + 1].point, path->knots[span].point);
+}
+
+static inline Vec3 direction_of(const Path *path, int span)
+{
+    return vec3_unit_or(chord_of(path, span), NO_DIRECTION);
+}
+
+static inline bool is_zero(Vec3 a)
+{
+    return vec3_length_squared(a) == 0;
+}
+
+static inline bool hangs(const Path *path, int span)
+{
+    return span >= 0 && path->knots[span].hangs;
+}
+
+static inline bool wraps(const Path *path, int span)
+{
+    if (span < 0 || hangs(path, span))
+        return false;
+    const Knot *from = &path->knots[span], *to = from + 1;
+    return from->radial > 0 && to->radial > 0 && !is_zero(from->outward) && !is_zero(to->outward);
+}
+
+/* Reflects in the plane at right angles to a unit vector. */
+static inline Vec3 mirror(Vec3 a, Vec3 unit)
+{
+    return vec3_add_scaled(a, unit, -2 * vec3_dot(a, unit));
+}
 
 /* Finds the knots' tangents. */
 void path_aim(const Path *path);

@@ -2,6 +2,7 @@ core_sources += files(
   'curve.c',
   'curve_path.c',
   'curve_roll.c',
+  'curve_wrap.c',
   'link_make.c',
   'link_plan.c',
   'link_scan.c',

@@ -1,6 +1,5 @@
 #include "stages/chain/skin.h"
 
-#include "geometry/bvh_collider.h"
 #include "lib/bvh_closest.h"
 #include "lib/maths_double.h"
 
@@ -93,7 +92,10 @@ bool skin_bind(const Geometry *mesh, double rest_frame, const Vec3 *points, int 
     Collider collider;
     if (!collider_build(mesh, rest_frame, arena, &collider, error))
         return false;
-    *skin = (Skin){.count = count, .animation = &mesh->points, .outwards = winding_sign(&collider)};
+    *skin = (Skin){.collider = collider,
+                   .count = count,
+                   .animation = &mesh->points,
+                   .outwards = winding_sign(&collider)};
     skin->bindings = ARENA_ARRAY(arena, Binding, (size_t)count);
     skin->spare = ARENA_ARRAY(arena, float, array_sample_size(&mesh->points));
     skin->near = ARENA_ARRAY(arena, int32_t, 3 * (size_t)collider.triangles.count);

@@ -1,12 +1,12 @@
 /* Points that ride a deforming mesh, each in the frame of the spot that was nearest at rest. */
 #pragma once
 
-#include "geometry/triangles.h"
-#include "lib/maths.h"
+#include "geometry/bvh_collider.h"
 
 typedef struct Binding Binding;
 
 typedef struct {
+    Collider collider; /* posed only by whoever queries it */
     int count;
     Binding *bindings;
     const Array *animation;

@@ -113,6 +113,8 @@ bool waypoints_open(const StageContext *context, const Track *default_slack, Way
 void waypoints_pose(Waypoints *waypoints, double frame)
 {
     sample_all(waypoints, frame);
+    if (waypoints->skin.count && waypoints->any_radial)
+        collider_pose(&waypoints->skin.collider, frame);
     if (waypoints->skin.count)
         skin_carry(&waypoints->skin, frame, waypoints->attach, waypoints->points,
                    waypoints->normals);

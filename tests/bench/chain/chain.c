@@ -28,8 +28,9 @@ static Geometry wandering_curves(int chains, int segments)
             float along = step * (float)point / 40;
             SinCos_f yaw = sincos_f(2 * noise_1d(2 * chain, along));
             SinCos_f pitch = sincos_f(noise_1d(2 * chain + 1, along));
-            at = vec3_add_scaled(at, vec3(yaw.cosine * pitch.cosine, pitch.sine, yaw.sine * pitch.cosine),
-                                 step * DEFAULT_LINK);
+            at = vec3_add_scaled(
+                at, vec3(yaw.cosine * pitch.cosine, pitch.sine, yaw.sine * pitch.cosine),
+                step * DEFAULT_LINK);
         }
     }
     return curves;
@@ -52,9 +53,18 @@ static FILE *run_blender(const Geometry *curves)
         return NULL;
     fwrite(curves->points.data, sizeof(float), array_sample_size(&curves->points), points);
     rewind(points);
-    char *arguments[] = {"blender", "-b", "-t", "1", "--factory-startup", "-P", BLENDER_SCRIPT, "--",
-                         "/dev/stdin", arena_printf(lasting_arena(), "%d", CHAINS),
-                         arena_printf(lasting_arena(), "%d", LINKS_EACH), NULL};
+    char *arguments[] = {"blender",
+                         "-b",
+                         "-t",
+                         "1",
+                         "--factory-startup",
+                         "-P",
+                         BLENDER_SCRIPT,
+                         "--",
+                         "/dev/stdin",
+                         arena_printf(lasting_arena(), "%d", CHAINS),
+                         arena_printf(lasting_arena(), "%d", LINKS_EACH),
+                         NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, fileno(points), STDIN_FILENO);
@@ -92,9 +102,10 @@ static void race_blender(const char *work, const Scene *given)
     Run *run = bench_best(&(RunOptions){.given = given, .device = "cpu"}, LINKS_JOB, NULL, 5);
     const Report *report = run->job.stages[0].report;
     double ours = bench_seconds(run, NULL), theirs = blender_seconds(scene_find(given, "curves"));
-    const char *details = arena_printf(
-        lasting_arena(), "%.1f ms for %.0f links, with joints within %.1g of a link", 1e3 * ours,
-        report_find(report, "links")->number, report_find(report, "max_joint_gap")->number / DEFAULT_LINK);
+    const char *details =
+        arena_printf(lasting_arena(), "%.1f ms for %.0f links, with joints within %.1g of a link",
+                     1e3 * ours, report_find(report, "links")->number,
+                     report_find(report, "max_joint_gap")->number / DEFAULT_LINK);
     if (theirs > 0)
         bench_ratio(work, "Blender's geometry nodes, one thread each", theirs / ours, AT_LEAST, 1,
                     "%s; Blender %.1f ms", details, 1e3 * theirs);
