@@ -4,6 +4,7 @@
 #include "chain/links.h"
 
 #include "chain/tile.h"
+#include "chain/track.h"
 
 /* A link in a hairpin takes a long stretch of track; these only keep the numbers in range. */
 #define LEAST_EXCESS (-TICKS_PER_LINK)
@@ -22,14 +23,16 @@ KERNEL lay_tracks(int chain, LinkShapes shapes, int has_normals, GLOBAL const in
     track.start = vec3_load(points, (size_t)indices[first]);
     track.end = vec3_load(points, (size_t)last_point);
     Polyline line = {indices + first, points, count, track.start, 1 / shapes.length};
-    lay_pieces(&track, line, normals, has_normals, shapes.rounding, pieces + first, starts + first);
+    lay_pieces(&track, &line, normals, has_normals, shapes.rounding, pieces + first,
+               starts + first);
     tracks[chain] = track;
 }
 
-/* The excess has two halves, read and written in turn, since a tile reads its neighbours'. */
+/* The excess has three parts. One stays zero, for the first round; the others are read and written
+ * in turn, since a tile reads its neighbours'. */
 FUNC size_t excess_start(int rounds, int tile_count, int tile)
 {
-    return ((size_t)(rounds & 1) * (size_t)tile_count + (size_t)tile) * TILE;
+    return rounds ? ((size_t)(1 + (rounds & 1)) * (size_t)tile_count + (size_t)tile) * TILE : 0;
 }
 
 FUNC Chain chain_view(ChainTrack track, ChainPlan plan, ChainState state,
@@ -57,23 +60,23 @@ KERNEL measure_links(int item, LinkShapes shapes, int tile_count, GLOBAL const i
                              excess + excess_start(rounds, tile_count, first_tile));
     shape_tile(&tile, &chain, &shapes, rounds ? tiles[item].excess_before : 0);
 
-    int missing[LANES];
-    for (int own = 0; own < TILE; own++) {
-        float gap = tile.span[own + 1] - vec3_length(pivot_to_pivot(&tile, own));
-        missing[own] = (int)(clamp_f(gap, -8, 8) * TICKS_PER_LINK);
+    float missing[LANES];
+    Float8 worst = splat8(0.0f);
+    int count = min_i(TILE, chain.plan.count - tile.first);
+    EACH_EIGHT (own, LANES) {
+        Float8 length = first_lanes(missing_length(&tile, own), count - own);
+        worst = max8(worst, abs8(length));
+        store8(missing + own, length * (float)TICKS_PER_LINK);
     }
     GLOBAL int *next = excess + excess_start(rounds + 1, tile_count, item);
     int64_t sum = 0;
-    int worst = 0, count = min_i(TILE, chain.plan.count - tile.first);
     for (int own = 0; own < count; own++) {
-        int value = (rounds ? chain.excess[tile.first + own] : 0) + missing[own];
-        value = clamp_i(value, LEAST_EXCESS, GREATEST_EXCESS);
-        next[own] = value;
-        sum += value;
-        worst = max_i(worst, max_i(missing[own], -missing[own]));
+        next[own] = clamp_i(chain.excess[tile.first + own] + (int)missing[own], LEAST_EXCESS,
+                            GREATEST_EXCESS);
+        sum += next[own];
     }
     tiles[item].excess = sum;
-    tiles[item].gap = (float)worst * LINKS_PER_TICK;
+    tiles[item].gap = greatest8(worst);
 }
 
 /* How many links end on the track, and at least one. */
@@ -126,23 +129,23 @@ KERNEL balance_chains(int chain, LinkShapes shapes, int tile_count, GLOBAL const
     states[chain] = state;
 }
 
-/* Branch-free quat_from_axes(). */
-FUNC Quat link_orient(Vec3 x, Vec3 y)
+/* quat_from_axes(), for eight links. */
+FUNC Float8x4 link_orients(const Tile *tile, int own)
 {
-    Vec3 z = vec3_cross(x, y);
-    float flip_z = z.z < 0 ? -1 : 1;
-    float flip_x = x.x + flip_z * y.y < 0 ? -1 : 1;
+    Vec3x8 x = unit_or8(pivot_to_pivot(tile, own), ROWS_LOAD(tile->chord, own + 1));
+    Vec3x8 y = unit_or8(ROWS_LOAD(tile->side, own + 1), x), z = vec3x8_cross(x, y);
+    Float8 flip_z = sign8(z.z), flip_x = sign8(x.x + flip_z * y.y);
     /* Four times the quaternion's product with one of its components that is not small. */
-    float own = 1 + flip_z * z.z + flip_x * (x.x + flip_z * y.y);
-    float a = x.y - flip_z * y.x, b = y.z - flip_x * z.y, c = z.x - flip_z * flip_x * x.z;
-    float scale = 1 / sqrt_f(own * own + a * a + b * b + c * c);
-    own *= scale;
-    a *= scale;
-    b *= scale;
-    c *= scale;
-    bool up = flip_z > 0, ahead = flip_x > 0;
-    return quat(up ? (ahead ? b : c) : (ahead ? own : a), up ? (ahead ? c : b) : (ahead ? a : own),
-                up ? (ahead ? a : own) : (ahead ? c : b), up ? (ahead ? own : a) : (ahead ? b : c));
+    Float8 own_square = 1.0f + flip_z * z.z + flip_x * (x.x + flip_z * y.y);
+    Float8 a = x.y - flip_z * y.x, b = y.z - flip_x * z.y, c = z.x - flip_z * flip_x * x.z;
+    Float8 scale = 1.0f / sqrt8(own_square * own_square + a * a + b * b + c * c);
+    Mask8 up = less8(splat8(0.0f), flip_z), ahead = less8(splat8(0.0f), flip_x);
+    Float8 first = select8(ahead, own_square, a) * scale,
+           second = select8(ahead, a, own_square) * scale;
+    Float8 third = select8(ahead, c, b) * scale, fourth = select8(ahead, b, c) * scale;
+    Float8x4 orients = {select8(up, fourth, first), select8(up, third, second),
+                        select8(up, second, third), select8(up, first, fourth)};
+    return orients;
 }
 
 /* Links that are not paid out wait at the end of the track. */
@@ -156,41 +159,53 @@ FUNC void park_links(const Chain *chain, float scale, int from, int to, GLOBAL f
     float roll = chain->plan.roll + chain->plan.twist * (float)chain->plan.count;
     for (int link = from; link < to; link++) {
         vec3_store(points, (size_t)link, vec3_add_scaled(chain->track.start, centre, scale));
+        Vec3 side = roll_about(end.tangent, end.normal, 0.25f * (float)(link & 3) + roll);
         quat_store(orients, (size_t)link,
-                   link_orient(end.tangent, rolled_side(end.tangent, end.normal, link, roll)));
+                   quat_from_axes(end.tangent, side, vec3_cross(end.tangent, side)));
     }
 }
 
-/* Writes the tile's first `count` links, and measures the first `shown` and their joints. */
-FUNC TileState write_links(const Tile *tile, const Chain *chain, float scale, int count, int shown,
-                           GLOBAL float *points, GLOBAL float *orients)
+FUNC void write_links(const Tile *tile, Vec3 origin, float scale, int count, GLOBAL float *points,
+                      GLOBAL float *orients)
 {
-    Vec3Lanes centres, vectors;
-    float scalars[LANES];
-    int gap = 0, bend = 0, tight = 0;
-    int joints = shown - (tile->first + shown >= chain->state.visible && !chain->state.joined);
-    for (int own = 0; own < TILE; own++) {
-        Vec3 between = pivot_to_pivot(tile, own), chord = lane_get(&tile->chord, own + 1);
-        Quat orient = link_orient(direction_or(between, chord), lane_get(&tile->side, own + 1));
-        lane_set(&centres, own, vec3_add_scaled(chain->track.start, link_centre(tile, own), scale));
-        lane_set(&vectors, own, vec3(orient.x, orient.y, orient.z));
-        scalars[own] = orient.w;
+    TileRows centres;
+    float quaternions[4 * LANES];
+    EACH_EIGHT (own, LANES) {
+        ROWS_STORE(centres, own,
+                   vec3x8_add_scaled(vec3x8_splat(origin), link_centres(tile, own), splat8(scale)));
+        Float8x4 fields = link_orients(tile, own);
+        Float8x4 pairs = transpose_fours(fields.a, fields.b, fields.c, fields.d);
+        store8(quaternions + 4 * own, low_halves8(pairs.a, pairs.b));
+        store8(quaternions + 4 * own + 8, low_halves8(pairs.c, pairs.d));
+        store8(quaternions + 4 * own + 16, high_halves8(pairs.a, pairs.b));
+        store8(quaternions + 4 * own + 24, high_halves8(pairs.c, pairs.d));
+    }
+    int written = 0;
+    for (; written + 8 <= 4 * count; written += 8)
+        store8(orients + written, load8(quaternions + written));
+    for (; written < 4 * count; written++)
+        orients[written] = quaternions[written];
+    for (int own = 0; own < count; own++)
+        vec3_store(points, (size_t)own, ROWS_GET(centres, own));
+}
 
-        /* As whole numbers, since compilers will not vectorise the largest of some floats. */
-        float missing = min_f(abs_f(tile->span[own + 1] - vec3_length(between)), 8);
-        float cosine = vec3_dot(chord, lane_get(&tile->chord, own + 2));
-        gap = max_i(gap, (int)(missing * TICKS_PER_LINK) & -(own < shown));
-        bend = max_i(bend, (int)((1 - cosine) * TICKS_PER_LINK) & -(own < joints));
-        tight += (own < joints) & (cosine < TIGHT_BEND_COSINE);
+/* Measures the tile's visible links, and the joints between them. */
+FUNC void inspect_links(const Tile *tile, const ChainState *state, GLOBAL TileState *found)
+{
+    int links = min_i(state->visible - tile->first, TILE), tight = 0;
+    int joints = links - (tile->first + links == state->visible && !state->joined);
+    Float8 gap = splat8(0.0f), bend = gap;
+    EACH_EIGHT (own, LANES) {
+        Float8 cosine =
+            vec3x8_dot(ROWS_LOAD(tile->chord, own + 1), ROWS_LOAD(tile->chord, own + 2));
+        Float8 versine = first_lanes(1.0f - cosine, joints - own);
+        gap = max8(gap, abs8(first_lanes(missing_length(tile, own), links - own)));
+        bend = max8(bend, versine);
+        tight += lane_count(lanes_less(splat8(1 - TIGHT_BEND_COSINE), versine));
     }
-    for (int own = 0; own < count; own++) {
-        Vec3 vector = lane_get(&vectors, own);
-        vec3_store(points, (size_t)own, lane_get(&centres, own));
-        quat_store(orients, (size_t)own, quat(vector.x, vector.y, vector.z, scalars[own]));
-    }
-    TileState measured = {0,     0, (float)gap * LINKS_PER_TICK, 1 - (float)bend * LINKS_PER_TICK,
-                          tight, 0};
-    return measured;
+    found->gap = greatest8(gap);
+    found->bend_cosine = 1 - greatest8(bend);
+    found->tight_joints = tight;
 }
 
 KERNEL place_links(int item, LinkShapes shapes, int tile_count, GLOBAL const int *tile_chains,
@@ -215,13 +230,9 @@ KERNEL place_links(int item, LinkShapes shapes, int tile_count, GLOBAL const int
 
     if (tile.first < solved_end) {
         shape_tile(&tile, &chain, &shapes, tiles[item].excess_before);
-        TileState measured =
-            write_links(&tile, &chain, shapes.length, solved_end - tile.first,
-                        min_i(chain.state.visible - tile.first, TILE),
-                        points + 3 * (size_t)tile.first, orients + 4 * (size_t)tile.first);
-        tiles[item].gap = measured.gap;
-        tiles[item].bend_cosine = measured.bend_cosine;
-        tiles[item].tight_joints = measured.tight_joints;
+        write_links(&tile, chain.track.start, shapes.length, solved_end - tile.first,
+                    points + 3 * (size_t)tile.first, orients + 4 * (size_t)tile.first);
+        inspect_links(&tile, &chain.state, tiles + item);
     }
     if (solved_end < end)
         park_links(&chain, shapes.length, solved_end, end, points, orients);

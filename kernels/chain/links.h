@@ -9,6 +9,7 @@
 #define TICKS_PER_LINK 16777216
 #define LINKS_PER_TICK (1.0f / TICKS_PER_LINK)
 #define MAX_LINK_MODELS 4
+#define MAX_CHAIN_LINKS 10000000 /* so that floats count them exactly */
 
 /* A curve may be this many links short of a whole number, and still count as that number. */
 #define FIT_ALLOWANCE 1e-3f
@@ -94,16 +95,13 @@ FUNC void set_slide(ChainState *state, int64_t spare, int count, float max_slide
     state->overrun = (float)(spare - taken) * LINKS_PER_TICK;
 }
 
-/* At `u`, from 0 to 1 along the chain. */
-FUNC float crowding_at(Crowding crowding, float u)
-{
-    float v = 1 - u;
-    return crowding.near * (4 * v * v * v - 1) + crowding.far * (4 * u * u * u - 1);
-}
+/* Where a joint is `far` of the way along its chain, and `near` is the rest. For one float or
+ * eight. */
+#define CROWDING_AT(crowding, near_, far_)                         \
+    ((crowding).near * (4.0f * (near_) * (near_) * (near_)-1.0f) + \
+     (crowding).far * (4.0f * (far_) * (far_) * (far_)-1.0f))
 
-/* Its integral from 0. */
-FUNC float crowding_up_to(Crowding crowding, float u)
-{
-    float v = 1 - u;
-    return crowding.near * (v - v * v * (v * v)) + crowding.far * (u * u * (u * u) - u);
-}
+/* Its integral from the start. */
+#define CROWDING_UP_TO(crowding, near_, far_)                           \
+    ((crowding).near * (near_) * (1.0f - (near_) * (near_) * (near_)) + \
+     (crowding).far * (far_) * ((far_) * (far_) * (far_)-1.0f))

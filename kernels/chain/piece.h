@@ -5,38 +5,12 @@
 
 /* An arc, then a straight run. */
 typedef struct {
-    Vec3 origin;
+    Vec3 origin; /* the order is the one that sample_track() gathers in */
     Vec3 tangent, inward;
     Vec3 normal; /* carried along without twisting */
     float arc, curvature;
     float roll, roll_rate; /* of the curve's own normals from that, in turns */
 } TrackPiece;
-
-typedef struct {
-    Vec3 inward;
-    Vec3 bisector;
-    float cut; /* from each of its segments */
-    float angle, arc;
-} Corner;
-
-/* Between two unit directions. `normal` says which way an exact reversal turns. */
-FUNC Corner corner_round(Vec3 before, Vec3 after, Vec3 normal, float cut)
-{
-    Vec3 sum = vec3_add(before, after);
-    Vec3 change = vec3_sub(after, before);
-    float cosine = vec3_length(sum), sine = vec3_length(change); /* of half the angle, doubled */
-    float half_angle = atan2_f(sine, cosine);
-    Corner corner;
-    /* Whichever of the two is further from the incoming direction keeps more digits. */
-    Vec3 across = vec3_reject(sine < cosine ? change : sum, before);
-    corner.inward = vec3_unit_or(vec3_reject(across, before), normal);
-    corner.bisector = cosine > 1e-3f ? vec3_scale(sum, 1 / cosine) : corner.inward;
-    corner.cut = cut;
-    corner.angle = 2 * half_angle;
-    corner.arc = 2 * corner.cut * (sine > 1e-4f ? half_angle * cosine / sine : 1);
-    corner.arc = max_f(corner.arc, 1e-9f);
-    return corner;
-}
 
 /* Turns a normal with its tangent, from `from` to `to` in their plane with `inward`. */
 FUNC Vec3 carry_round(Vec3 normal, Vec3 from, Vec3 inward, Vec3 to)
@@ -50,6 +24,17 @@ typedef struct {
     Vec3 point, tangent, normal;
 } TrackPoint;
 
+/* sin(x) / x and cos(x) from x², up to a right angle, for one float or eight. The last terms
+ * are trimmed to stand in for the rest. */
+#define SINC_SERIES(s)                 \
+    (1.0f - (s) * (1.0f / 6 -          \
+                   (s) * (1.0f / 120 - \
+                          (s) * (1.0f / 5040 - (s) * (1.0f / 362880 - (s) * (1.0f / 40600000))))))
+#define COSINE_SERIES(s)              \
+    (1.0f -                           \
+     (s) * (0.5f - (s) * (1.0f / 24 - \
+                          (s) * (1.0f / 720 - (s) * (1.0f / 40320 - (s) * (1.0f / 3690000))))))
+
 FUNC TrackPoint piece_point(GLOBAL const TrackPiece *piece, float distance)
 {
     Vec3 tangent = vec3(piece->tangent.x, piece->tangent.y, piece->tangent.z);
@@ -58,12 +43,8 @@ FUNC TrackPoint piece_point(GLOBAL const TrackPiece *piece, float distance)
     Vec3 origin = vec3(piece->origin.x, piece->origin.y, piece->origin.z);
     float arc = clamp_f(distance, 0, piece->arc), straight = distance - arc;
 
-    /* Half the angle is at most a right angle, so the series need no range reduction. */
     float half_angle = 0.5f * arc * piece->curvature, square = half_angle * half_angle;
-    float sinc = 1.0f / 5040 - square * (1.0f / 362880 - square * (1.0f / 39916800));
-    sinc = 1 - square * (1.0f / 6 - square * (1.0f / 120 - square * sinc));
-    float half_cosine = 1.0f / 720 - square * (1.0f / 40320 - square * (1.0f / 3628800));
-    half_cosine = 1 - square * (0.5f - square * (1.0f / 24 - square * half_cosine));
+    float sinc = SINC_SERIES(square), half_cosine = COSINE_SERIES(square);
     float half_sine = half_angle * sinc;
     float sine = 2 * half_sine * half_cosine, versine = 2 * half_sine * half_sine;
 

@@ -5,31 +5,21 @@
  * joints as well. The chord and a roll therefore give the side axis, two side axes give a joint's
  * axis, and those give the pivots: no step needs iterating.
  *
- * Lane k holds joint `first - 1 + k` and the link that follows it. Each step is a plain loop over
- * the lanes, which compilers turn into vector instructions. */
+ * Lane k holds joint `first - 1 + k` and the link that follows it. */
 #pragma once
 
-#include "chain/track.h"
+#include "chain/lanes.h"
+#include "chain/links.h"
 
 #define LANES TILE_LANES(VECTOR_ITEMS)
 #define TILE TILE_LINKS(VECTOR_ITEMS)
 
-/* With room to read one lane past the last. */
+/* With room to read past the last lane. What is found there is never used. */
+#define PADDED (LANES + 8)
+
 typedef struct {
-    float x[LANES + 8], y[LANES + 8], z[LANES + 8];
-} Vec3Lanes;
-
-FUNC Vec3 lane_get(const Vec3Lanes *lanes, int lane)
-{
-    return vec3(lanes->x[lane], lanes->y[lane], lanes->z[lane]);
-}
-
-FUNC void lane_set(Vec3Lanes *lanes, int lane, Vec3 value)
-{
-    lanes->x[lane] = value.x;
-    lanes->y[lane] = value.y;
-    lanes->z[lane] = value.z;
-}
+    float x[PADDED], y[PADDED], z[PADDED];
+} TileRows;
 
 /* One chain, as an item sees it. */
 typedef struct {
@@ -43,31 +33,54 @@ typedef struct {
 
 typedef struct {
     int first;
-    int link[LANES], piece[LANES];
-    float distance[LANES]; /* along the piece */
-    float along[LANES];    /* the track */
-    float span[LANES], offset[LANES + 8], roll[LANES];
-    Vec3Lanes joint, tangent, normal;
-    Vec3Lanes chord, side;
-    Vec3Lanes reach; /* from a joint to the previous link's pivot; lane k is joint k + 1 */
+    int piece[LANES];
+    float distance[LANES]; /* in ticks, along the piece */
+    float along[LANES];    /* and along the track */
+    float link[LANES], roll[LANES];
+    float span[PADDED], offset[PADDED];
+    TileRows joint, tangent, normal;
+    TileRows chord, side;
+    TileRows reach; /* from a joint to the previous link's pivot; lane k is joint k + 1 */
 } Tile;
 
-FUNC int link_excess(const Chain *chain, int link)
+/* The piece that holds an arc length; the first and last go on for ever. */
+FUNC int find_piece(GLOBAL const int64_t *starts, int count, int64_t at)
 {
-    bool solved = chain->state.rounds > 0 && link >= 0 && link < chain->plan.count;
-    return solved ? chain->excess[link] : 0;
+    int low = 0;
+    while (count > 1) {
+        int stride = count / 2;
+        low = starts[low + stride] <= at ? low + stride : low;
+        count -= stride;
+    }
+    return low;
+}
+
+FUNC int plain_step(const ChainState *state, int link)
+{
+    return TICKS_PER_LINK - state->slide - (link < state->spare);
 }
 
 FUNC int64_t link_step(const Chain *chain, int link)
 {
-    return TICKS_PER_LINK - chain->state.slide - (link < chain->state.spare) +
-           link_excess(chain, link);
+    bool is_real = link >= 0 && link < chain->plan.count;
+    return plain_step(&chain->state, link) + (is_real ? chain->excess[link] : 0);
 }
 
 FUNC int64_t joint_arc_length(const ChainState *state, int joint, int64_t excess_before)
 {
     return (int64_t)joint * (TICKS_PER_LINK - state->slide) - min_i(joint, state->spare) +
            excess_before;
+}
+
+FUNC void put_joint(Tile *tile, int lane, GLOBAL const int64_t *starts, int *piece, int64_t at)
+{
+    /* The first step is taken without a branch, which would often be mispredicted. */
+    *piece += at >= starts[*piece + 1];
+    while (at >= starts[*piece + 1])
+        ++*piece;
+    tile->piece[lane] = *piece;
+    tile->distance[lane] = (float)(at - starts[*piece]);
+    tile->along[lane] = (float)at;
 }
 
 /* Past the ends of an open chain there are imagined links, so that ends need no special case. */
@@ -79,6 +92,13 @@ FUNC void locate_joints(Tile *tile, const Chain *chain, int64_t excess_before)
     int64_t at =
         joint_arc_length(&chain->state, tile->first, excess_before) - link_step(chain, link);
     int piece = find_piece(chain->starts, chain->track.piece_count, at);
+    if (!chain->track.closed && link >= 0 && link + LANES <= count) {
+        for (int lane = 0; lane < LANES; lane++, link++) {
+            put_joint(tile, lane, chain->starts, &piece, at);
+            at += plain_step(&chain->state, link) + chain->excess[link];
+        }
+        return;
+    }
     for (int lane = 0; lane < LANES; lane++) {
         if (chain->track.closed && (at < 0 || at >= length || link == count)) {
             bool seam = chain->state.joined && link == count;
@@ -86,134 +106,163 @@ FUNC void locate_joints(Tile *tile, const Chain *chain, int64_t excess_before)
             at = seam ? 0 : (at % length + length) % length;
             piece = find_piece(chain->starts, chain->track.piece_count, at);
         }
-        while (at >= chain->starts[piece + 1])
-            piece++;
-        tile->link[lane] = link;
-        tile->piece[lane] = piece;
-        tile->distance[lane] = (float)(at - chain->starts[piece]) * LINKS_PER_TICK;
-        tile->along[lane] = (float)at * LINKS_PER_TICK;
+        put_joint(tile, lane, chain->starts, &piece, at);
         at += link_step(chain, link++);
     }
 }
 
 FUNC void size_links(Tile *tile, const Chain *chain, const LinkShapes *shapes)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        tile->span[lane] = shapes->spans[0];
-        tile->offset[lane] = shapes->offsets[0];
-    }
-    for (int lane = 0; lane < LANES && shapes->model_count > 1; lane++) {
-        int model = (tile->link[lane] + shapes->model_count) % shapes->model_count;
-        tile->span[lane] = shapes->spans[model];
-        tile->offset[lane] = shapes->offsets[model];
-    }
+    float count = (float)chain->plan.count, loop = chain->state.joined ? count : 0;
     float slide = (float)chain->state.slide * LINKS_PER_TICK;
-    float per_link = 1 / (float)chain->plan.count;
-    for (int lane = 0; lane < LANES; lane++) {
-        float crowded = crowding_at(chain->plan.crowded_slide, (float)tile->link[lane] * per_link);
-        tile->offset[lane] += clamp_f(slide + crowded, 0, shapes->max_slide);
+    bool alike = shapes->model_count == 1;
+    EACH_EIGHT (lane, LANES) {
+        Float8 link = count_from8(tile->first - 1 + lane);
+        link = select8(less8(link, splat8(0.0f)), link + loop,
+                       select8(less8(link, splat8(count)), link, link - loop));
+        Float8 far = link * (1 / count), near = 1.0f - far;
+        Float8 slid =
+            clamp8(slide + CROWDING_AT(chain->plan.crowded_slide, near, far), 0, shapes->max_slide);
+        store8(tile->link + lane, link);
+        store8(tile->span + lane, splat8(shapes->spans[0]));
+        store8(tile->offset + lane, slid + (alike ? shapes->offsets[0] : 0));
     }
-    tile->offset[LANES] = 0;
-}
-
-FUNC void sample_track(Tile *tile, const Chain *chain)
-{
-    float mean_rate = chain->track.twist / ((float)chain->track.length * LINKS_PER_TICK);
-    for (int lane = 0; lane < LANES; lane++) {
-        GLOBAL const TrackPiece *piece = chain->pieces + tile->piece[lane];
-        TrackPoint at = piece_point(piece, tile->distance[lane]);
-        lane_set(&tile->joint, lane, at.point);
-        lane_set(&tile->tangent, lane, at.tangent);
-        lane_set(&tile->normal, lane, at.normal);
-        tile->roll[lane] =
-            piece->roll + piece->roll_rate * tile->distance[lane] - mean_rate * tile->along[lane];
+    for (int lane = 0; lane < LANES && !alike; lane++) {
+        int model = ((int)tile->link[lane] + shapes->model_count) % shapes->model_count;
+        tile->span[lane] = shapes->spans[model];
+        tile->offset[lane] += shapes->offsets[model];
     }
-    lane_set(&tile->joint, LANES, vec3(0, 0, 0));
-    lane_set(&tile->tangent, LANES, vec3(0, 0, 0));
-    lane_set(&tile->normal, LANES, vec3(0, 0, 0));
 }
 
-/* Branch-free vec3_unit_or(). */
-FUNC Vec3 direction_or(Vec3 a, Vec3 fallback)
+/* piece_point(), for eight joints. */
+FUNC void sample_track(Tile *tile, int lane, const Chain *chain, float mean_rate)
 {
-    float square = vec3_length_squared(a);
-    bool usable = square > 1e-12f;
-    float scale = 1 / sqrt_f(usable ? square : 1);
-    return vec3(usable ? a.x * scale : fallback.x, usable ? a.y * scale : fallback.y,
-                usable ? a.z * scale : fallback.z);
-}
+    GLOBAL const float *fields = (GLOBAL const float *)chain->pieces;
+    Float8x4 one, two, three, four;
+    gather_fields(fields, 16, tile->piece + lane, &one, &two);
+    gather_fields(fields + 8, 16, tile->piece + lane, &three, &four);
+    Vec3x8 origin = vec3x8(one.a, one.b, one.c), tangent = vec3x8(one.d, two.a, two.b);
+    Vec3x8 inward = vec3x8(two.c, two.d, three.a), normal = vec3x8(three.b, three.c, three.d);
+    Float8 whole_arc = four.a, curvature = four.b, roll = four.c, roll_rate = four.d;
 
-FUNC Vec3 rolled_side(Vec3 axis, Vec3 normal, int link, float roll)
-{
-    return roll_about(axis, normal, 0.25f * (float)(link & 3) + roll);
+    Float8 distance = load8(tile->distance + lane) * LINKS_PER_TICK;
+    Float8 arc = min8(max8(distance, splat8(0.0f)), whole_arc), straight = distance - arc;
+    Float8 half_angle = 0.5f * arc * curvature, square = half_angle * half_angle;
+    Float8 sinc = SINC_SERIES(square), half_cosine = COSINE_SERIES(square);
+    Float8 half_sine = half_angle * sinc, chord = arc * sinc;
+    Float8 sine = 2.0f * half_sine * half_cosine, versine = 2.0f * half_sine * half_sine;
+    Float8 share = -vec3x8_dot(normal, inward);
+    ROWS_STORE(
+        tile->joint, lane,
+        vec3x8_add(origin, combine8(tangent, chord * half_cosine + straight * (1.0f - versine),
+                                    inward, chord * half_sine + straight * sine)));
+    ROWS_STORE(tile->tangent, lane, combine8(tangent, 1.0f - versine, inward, sine));
+    ROWS_STORE(tile->normal, lane,
+               vec3x8_add(normal, combine8(inward, share * versine, tangent, share * sine)));
+    store8(tile->roll + lane, roll + roll_rate * distance - mean_rate * load8(tile->along + lane));
 }
 
 /* The track's normal at a joint, after the smallest turn from its tangent to a chord. */
-FUNC Vec3 normal_on_chord(const Tile *tile, int lane, Vec3 chord)
+FUNC Vec3x8 normal_on_chord(const Tile *tile, int lane, Vec3x8 chord)
 {
-    Vec3 normal = lane_get(&tile->normal, lane);
-    Vec3 sum = vec3_add(lane_get(&tile->tangent, lane), chord);
-    float share = 2 * vec3_dot(normal, sum) / max_f(vec3_length_squared(sum), 1e-12f);
-    return vec3_add_scaled(normal, sum, -share);
+    Vec3x8 normal = ROWS_LOAD(tile->normal, lane);
+    Vec3x8 sum = vec3x8_add(ROWS_LOAD(tile->tangent, lane), chord);
+    Float8 square = max8(vec3x8_dot(sum, sum), splat8(1e-12f));
+    return vec3x8_add_scaled(normal, sum, -2.0f * vec3x8_dot(normal, sum) / square);
 }
 
-FUNC void find_sides(Tile *tile, const Chain *chain)
+FUNC Vec3x8 joint_to_joint(const Tile *tile, int lane)
 {
-    ChainPlan plan = chain->plan;
-    float joints = (float)max_i(plan.count - 1, 1), per_joint = 1 / joints;
-    /* A loop's carried normal does not come back to where it started. */
-    int before_seam = chain->track.closed ? plan.count - 1 : -2;
-    for (int lane = 0; lane < LANES; lane++) {
-        Vec3 chord = vec3_sub(lane_get(&tile->joint, lane + 1), lane_get(&tile->joint, lane));
-        chord = direction_or(chord, lane_get(&tile->tangent, lane));
-        /* Where the track coils within a link its ends disagree, and each joint takes half. */
-        Vec3 first = normal_on_chord(tile, lane, chord);
-        Vec3 both = vec3_add_scaled(first, normal_on_chord(tile, lane + 1, chord),
-                                    tile->link[lane] == before_seam ? 0.0f : 1.0f);
-        Vec3 normal = direction_or(both, first);
-
-        float link = (float)tile->link[lane];
-        float roll = plan.roll + plan.twist * link + plan.follow * tile->roll[lane] +
-                     joints * crowding_up_to(plan.crowded_twist, link * per_joint);
-        lane_set(&tile->chord, lane, chord);
-        lane_set(&tile->side, lane, rolled_side(chord, normal, tile->link[lane], roll));
-    }
-    lane_set(&tile->chord, LANES, vec3(0, 0, 0));
-    lane_set(&tile->side, LANES, vec3(0, 0, 0));
+    return vec3x8_sub(ROWS_LOAD(tile->joint, lane + 1), ROWS_LOAD(tile->joint, lane));
 }
 
-FUNC void find_pivots(Tile *tile)
+/* Leaves the track's normal on each chord in `side`, at any length. Where the track coils within a
+ * link its two ends disagree, and each joint takes half. */
+FUNC void find_chords(Tile *tile, int lane, const Chain *chain)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        Vec3 chord = lane_get(&tile->chord, lane);
-        Vec3 axis = vec3_cross(lane_get(&tile->side, lane), lane_get(&tile->side, lane + 1));
-        axis = direction_or(axis, chord);
-        float forwards = vec3_dot(axis, vec3_add(chord, lane_get(&tile->chord, lane + 1)));
-        float reach = (forwards < 0 ? -0.5f : 0.5f) * tile->offset[lane + 1];
-        lane_set(&tile->reach, lane, vec3_scale(axis, reach));
-    }
+    Vec3x8 chord = unit_or8(joint_to_joint(tile, lane), ROWS_LOAD(tile->tangent, lane));
+    /* But a loop's carried normal does not come back to where it started. */
+    float before_seam = chain->track.closed ? (float)chain->plan.count - 1 : -2;
+    Float8 share = min8(abs8(load8(tile->link + lane) - before_seam), splat8(0.999f));
+    ROWS_STORE(tile->chord, lane, chord);
+    ROWS_STORE(tile->side, lane,
+               vec3x8_add_scaled(normal_on_chord(tile, lane, chord),
+                                 normal_on_chord(tile, lane + 1, chord), share));
+}
+
+FUNC void roll_sides(Tile *tile, int lane, const ChainPlan *plan)
+{
+    float joints = (float)max_i(plan->count - 1, 1);
+    Float8 link = load8(tile->link + lane), far = link * (1 / joints), near = 1.0f - far;
+    Float8 turns = wrap_turns8(0.25f * link) + plan->roll + plan->twist * link +
+                   plan->follow * load8(tile->roll + lane) +
+                   joints * CROWDING_UP_TO(plan->crowded_twist, near, far);
+    Float8 half_angle = PI_F * wrap_turns8(turns), square = half_angle * half_angle;
+    Float8 half_sine = half_angle * SINC_SERIES(square);
+    Vec3x8 normal = ROWS_LOAD(tile->side, lane);
+    ROWS_STORE(tile->side, lane,
+               combine8(normal, 1.0f - 2.0f * half_sine * half_sine,
+                        vec3x8_cross(ROWS_LOAD(tile->chord, lane), normal),
+                        2.0f * half_sine * COSINE_SERIES(square)));
+}
+
+FUNC void find_pivots(Tile *tile, int lane)
+{
+    Vec3x8 chord = ROWS_LOAD(tile->chord, lane);
+    Vec3x8 axis =
+        unit_or8(vec3x8_cross(ROWS_LOAD(tile->side, lane), ROWS_LOAD(tile->side, lane + 1)), chord);
+    Float8 forwards = sign8(vec3x8_dot(axis, vec3x8_add(chord, ROWS_LOAD(tile->chord, lane + 1))));
+    ROWS_STORE(tile->reach, lane,
+               vec3x8_scale(axis, 0.5f * forwards * load8(tile->offset + lane + 1)));
+}
+
+FUNC void clear_padding(Tile *tile)
+{
+    Vec3x8 zero = vec3x8_splat(vec3(0, 0, 0));
+    ROWS_STORE(tile->joint, LANES, zero);
+    ROWS_STORE(tile->tangent, LANES, zero);
+    ROWS_STORE(tile->normal, LANES, zero);
+    ROWS_STORE(tile->chord, LANES, zero);
+    ROWS_STORE(tile->side, LANES, zero);
+    ROWS_STORE(tile->reach, LANES, zero);
+    store8(tile->span + LANES, zero.x);
+    store8(tile->offset + LANES, zero.x);
 }
 
 FUNC void shape_tile(Tile *tile, const Chain *chain, const LinkShapes *shapes,
                      int64_t excess_before)
 {
+    float mean_rate = chain->track.twist / (float)chain->track.length;
+    clear_padding(tile);
     locate_joints(tile, chain, excess_before);
     size_links(tile, chain, shapes);
-    sample_track(tile, chain);
-    find_sides(tile, chain);
-    find_pivots(tile);
+    EACH_EIGHT (lane, LANES)
+        sample_track(tile, lane, chain, mean_rate);
+    EACH_EIGHT (lane, LANES)
+        find_chords(tile, lane, chain);
+    EACH_EIGHT (lane, LANES)
+        roll_sides(tile, lane, &chain->plan);
+    EACH_EIGHT (lane, LANES)
+        find_pivots(tile, lane);
 }
 
-/* From the first pivot of the tile's link number `own`, counted from 0, to its last. */
-FUNC Vec3 pivot_to_pivot(const Tile *tile, int own)
+/* From first pivot to last, for eight of the tile's own links, which are counted from 0. */
+FUNC Vec3x8 pivot_to_pivot(const Tile *tile, int own)
 {
-    Vec3 chord = vec3_sub(lane_get(&tile->joint, own + 2), lane_get(&tile->joint, own + 1));
-    return vec3_add(chord, vec3_add(lane_get(&tile->reach, own), lane_get(&tile->reach, own + 1)));
+    return vec3x8_add(joint_to_joint(tile, own + 1),
+                      vec3x8_add(ROWS_LOAD(tile->reach, own), ROWS_LOAD(tile->reach, own + 1)));
 }
 
-FUNC Vec3 link_centre(const Tile *tile, int own)
+/* How much further apart their pivots should be. */
+FUNC Float8 missing_length(const Tile *tile, int own)
 {
-    Vec3 joints = vec3_add(lane_get(&tile->joint, own + 1), lane_get(&tile->joint, own + 2));
-    Vec3 lean = vec3_sub(lane_get(&tile->reach, own + 1), lane_get(&tile->reach, own));
-    return vec3_scale(vec3_add(joints, lean), 0.5f);
+    Vec3x8 between = pivot_to_pivot(tile, own);
+    return clamp8(load8(tile->span + own + 1) - sqrt8(vec3x8_dot(between, between)), -8, 8);
+}
+
+FUNC Vec3x8 link_centres(const Tile *tile, int own)
+{
+    Vec3x8 joints = vec3x8_add(ROWS_LOAD(tile->joint, own + 1), ROWS_LOAD(tile->joint, own + 2));
+    Vec3x8 lean = vec3x8_sub(ROWS_LOAD(tile->reach, own + 1), ROWS_LOAD(tile->reach, own));
+    return vec3x8_scale(vec3x8_add(joints, lean), splat8(0.5f));
 }

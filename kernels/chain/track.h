@@ -1,14 +1,20 @@
 /* Lays the track that a chain's joints run on: its curve, with each corner rounded by an arc.
- * Links cannot fold into a sharp corner, and on arcs the solve converges in a few rounds. */
+ * Links cannot fold into a sharp corner, and on arcs the solve converges in a few rounds.
+ *
+ * Each vertex starts a piece, and the last one ends the track. Vertices are taken in batches, so
+ * that all but the running sums is done eight at a time. */
 #pragma once
 
+#include "chain/lanes.h"
 #include "chain/links.h"
 
 #define FAR_AWAY 1e9f
 #define SHORTEST_SEGMENT 1e-6f
 #define RATE_WINDOW 0.25f
 #define LONGEST_TRACK ((int64_t)1 << 60)
+#define BATCH 32
 
+/* Reads a curve's vertices in order, passing over repeats. */
 typedef struct {
     GLOBAL const int *indices;
     GLOBAL const float *points;
@@ -17,76 +23,212 @@ typedef struct {
     float scale;
 } Polyline;
 
-typedef struct {
-    int from, to; /* positions in the polyline; `to` is its count when no segment is left */
-    Vec3 start, direction;
-    float length;
-} Segment;
-
-FUNC Vec3 polyline_point(Polyline line, int position)
+FUNC Vec3 polyline_point(const Polyline *line, int position)
 {
-    Vec3 point = vec3_sub(vec3_load(line.points, (size_t)line.indices[position]), line.origin);
-    point = vec3_scale(point, line.scale);
-    return vec3_min(vec3_max(point, vec3(-FAR_AWAY, -FAR_AWAY, -FAR_AWAY)),
-                    vec3(FAR_AWAY, FAR_AWAY, FAR_AWAY));
+    Vec3 point = vec3_load(line->points, (size_t)line->indices[position]);
+    return vec3_scale(vec3_sub(point, line->origin), line->scale);
 }
 
-/* To the next point in the direction of `step` that is somewhere else. */
-FUNC Segment polyline_segment(Polyline line, int from, int step)
+/* Moves by `step` to the next vertex that is somewhere else; false if there is none. */
+FUNC bool polyline_next(const Polyline *line, int step, int *position, Vec3 *point)
 {
-    Segment segment = {from, from + step, polyline_point(line, from), vec3(1, 0, 0), 0};
-    for (; segment.to >= 0 && segment.to < line.count; segment.to += step) {
-        Vec3 chord = vec3_sub(polyline_point(line, segment.to), segment.start);
-        float length = vec3_length(chord);
-        if (length > SHORTEST_SEGMENT) {
-            segment.direction = vec3_scale(chord, (float)step / length);
-            segment.length = length;
-            break;
+    for (*position += step; *position >= 0 && *position < line->count; *position += step) {
+        Vec3 next = polyline_point(line, *position);
+        if (vec3_length_squared(vec3_sub(next, *point)) > SHORTEST_SEGMENT * SHORTEST_SEGMENT) {
+            *point = next;
+            return true;
         }
     }
-    return segment;
+    return false;
 }
 
-FUNC Corner corner_between(Segment before, Segment after, Vec3 normal, float rounding)
-{
-    float cut = min_f(rounding, 0.5f * min_f(before.length, after.length));
-    return corner_round(before.direction, after.direction, normal, cut);
-}
-
-/* Follows the roll of the curve's own normals, as far as the current piece. */
 typedef struct {
+    float x[BATCH + 8], y[BATCH + 8], z[BATCH + 8];
+} BatchRows;
+
+typedef struct {
+    int count;
+    BatchRows vertex; /* from the one before the batch to the one after */
+    BatchRows given;  /* the curve's own normals */
+    BatchRows origin, tangent, inward, normal;
+    BatchRows turned; /* `inward` at the end of the previous arc */
+    float cut[BATCH], arc[BATCH], curvature[BATCH], segment[BATCH];
+    float half_cosine[BATCH], half_sine[BATCH];
+    /* The carried normal's parts along `inward` and across it. */
+    float carried_in[BATCH], carried_across[BATCH];
+    float roll[BATCH], usable[BATCH]; /* of the given normal; the square of its usable part */
+} Batch;
+
+/* What is carried from one batch to the next. */
+typedef struct {
+    int position;
+    Vec3 before, here; /* the vertex before the next to be laid, and that one */
+    Vec3 turned;
+    float carried_in, carried_across;
+    float unfinished; /* the last piece's length, up to the next vertex */
     float roll, rate;
-} Rolling;
+    int laid;
+    bool ended;
+} Laying;
+
+FUNC void rows_set(BatchRows *rows, int lane, Vec3 value)
+{
+    rows->x[lane] = value.x;
+    rows->y[lane] = value.y;
+    rows->z[lane] = value.z;
+}
+
+/* A loop goes on to its second vertex. An open end is followed by itself, and so is not rounded. */
+FUNC void read_batch(Batch *batch, Laying *laying, const Polyline *line,
+                     GLOBAL const float *normals, int has_normals, bool closed)
+{
+    Vec3 before = laying->before, here = laying->here;
+    int count = 0;
+    rows_set(&batch->vertex, 0, before);
+    for (; count < BATCH && !laying->ended; count++) {
+        int position = min_i(laying->position, line->count - 1);
+        rows_set(&batch->vertex, count + 1, here);
+        if (has_normals)
+            rows_set(&batch->given, count, vec3_load(normals, (size_t)line->indices[position]));
+        before = here;
+        /* Even a curve that stays in one place gets a piece. */
+        laying->ended =
+            !polyline_next(line, 1, &laying->position, &here) && laying->laid + count > 0;
+    }
+    if (laying->ended && closed) {
+        laying->position = 0;
+        polyline_next(line, 1, &laying->position, &here);
+    }
+    for (int lane = count; lane < (count + 7) / 8 * 8 + 1; lane++) {
+        rows_set(&batch->vertex, lane + 1, here);
+        rows_set(&batch->given, lane, here);
+    }
+    batch->count = count;
+    laying->before = before;
+    laying->here = here;
+}
+
+FUNC Vec3x8 perpendicular8(Vec3x8 unit)
+{
+    Float8 zero = splat8(0.0f);
+    return vec3x8_select(less8(abs8(unit.z), abs8(unit.x)), vec3x8(-unit.y, unit.x, zero),
+                         vec3x8(zero, -unit.z, unit.y));
+}
+
+FUNC void round_corners(Batch *batch, int lane, float rounding)
+{
+    Vec3x8 vertex = ROWS_LOAD(batch->vertex, lane + 1);
+    Vec3x8 in = vec3x8_sub(vertex, ROWS_LOAD(batch->vertex, lane));
+    Vec3x8 out = vec3x8_sub(ROWS_LOAD(batch->vertex, lane + 2), vertex);
+    Float8 in_length = sqrt8(vec3x8_dot(in, in)), out_length = sqrt8(vec3x8_dot(out, out));
+    Float8 zero = splat8(0.0f);
+    Vec3x8 out_or_x = vec3x8_select(less8(zero, out_length), vec3x8_scale(out, 1.0f / out_length),
+                                    vec3x8_splat(vec3(1, 0, 0)));
+    in = vec3x8_select(less8(zero, in_length), vec3x8_scale(in, 1.0f / in_length), out_or_x);
+    out = vec3x8_select(less8(zero, out_length), out_or_x, in);
+
+    Vec3x8 sum = vec3x8_add(in, out), change = vec3x8_sub(out, in);
+    Float8 cosine = 0.5f * sqrt8(vec3x8_dot(sum, sum));
+    Float8 sine = 0.5f * sqrt8(vec3x8_dot(change, change));
+    /* Small angles come from the arcsine's series, which keeps all their digits. */
+    Float8 square = sine * sine;
+    Float8 over_sine =
+        select8(less8(sine, splat8(0.1f)), 1.0f + square * (1.0f / 6 + square * 0.075f),
+                quadrant_angle8(sine, cosine) / sine);
+    Float8 cut = min8(splat8(rounding), 0.5f * min8(in_length, out_length));
+    Float8 arc = max8(2.0f * cut * cosine * over_sine, splat8(1e-9f));
+
+    /* Whichever of the two is further from the incoming direction keeps more digits. */
+    Vec3x8 inward = reject8(reject8(vec3x8_select(less8(sine, cosine), change, sum), in), in);
+    inward = vec3x8_select(less8(splat8(1e-14f), vec3x8_dot(inward, inward)), inward,
+                           perpendicular8(in));
+    inward = unit_or8(inward, inward);
+    ROWS_STORE(batch->origin, lane, vec3x8_add_scaled(vertex, in, -cut));
+    ROWS_STORE(batch->tangent, lane, in);
+    ROWS_STORE(batch->inward, lane, inward);
+    ROWS_STORE(batch->turned, lane + 1,
+               combine8(inward, vec3x8_dot(out, in), in, -vec3x8_dot(out, inward)));
+    store8(batch->cut + lane, cut);
+    store8(batch->arc + lane, arc);
+    store8(batch->curvature + lane, 2.0f * sine * over_sine / arc);
+    store8(batch->segment + lane, out_length);
+    store8(batch->half_cosine + lane, cosine);
+    store8(batch->half_sine + lane, sine);
+}
+
+/* Through an arc the normal keeps its angle to `inward`; between arcs that angle changes by their
+ * planes' angle, which is a product of unit complex numbers. */
+FUNC void carry_normals(Batch *batch, Laying *laying)
+{
+    rows_set(&batch->turned, 0, laying->laid ? laying->turned : ROWS_GET(batch->inward, 0));
+    EACH_EIGHT (lane, batch->count) {
+        Vec3x8 turned = ROWS_LOAD(batch->turned, lane), inward = ROWS_LOAD(batch->inward, lane);
+        store8(batch->carried_in + lane, vec3x8_dot(turned, inward));
+        store8(batch->carried_across + lane,
+               vec3x8_dot(turned, vec3x8_cross(ROWS_LOAD(batch->tangent, lane), inward)));
+    }
+    float in = laying->carried_in, across = laying->carried_across;
+    for (int lane = 0; lane < batch->count; lane++) {
+        float next = in * batch->carried_in[lane] - across * batch->carried_across[lane];
+        across = in * batch->carried_across[lane] + across * batch->carried_in[lane];
+        in = next;
+        batch->carried_in[lane] = in;
+        batch->carried_across[lane] = across;
+    }
+    float scale = 1 / sqrt_f(in * in + across * across);
+    laying->carried_in = in * scale;
+    laying->carried_across = across * scale;
+    laying->turned = ROWS_GET(batch->turned, batch->count);
+}
+
+/* A given normal belongs to the middle of its vertex's arc. */
+FUNC void compare_normals(Batch *batch, int lane, int has_normals)
+{
+    Vec3x8 tangent = ROWS_LOAD(batch->tangent, lane), inward = ROWS_LOAD(batch->inward, lane);
+    Vec3x8 sideways = vec3x8_cross(tangent, inward);
+    Float8 in = load8(batch->carried_in + lane), across = load8(batch->carried_across + lane);
+    ROWS_STORE(batch->normal, lane, unit_or8(combine8(inward, in, sideways, across), inward));
+    if (!has_normals)
+        return;
+    Vec3x8 given = ROWS_LOAD(batch->given, lane);
+    Float8 given_in = load8(batch->half_cosine + lane) * vec3x8_dot(given, inward) -
+                      load8(batch->half_sine + lane) * vec3x8_dot(given, tangent);
+    Float8 given_across = vec3x8_dot(given, sideways);
+    store8(batch->roll + lane,
+           turns_to8(in * given_across - across * given_in, in * given_in + across * given_across));
+    store8(batch->usable + lane, (given_in * given_in + given_across * given_across) /
+                                     max8(vec3x8_dot(given, given), splat8(1e-30f)));
+}
 
 /* Moves on `length` links, to where the normal is `turns` from the carried one. */
-FUNC void roll_to(Rolling *rolling, ChainTrack *track, float turns, float length)
+FUNC void roll_to(Laying *laying, ChainTrack *track, float turns, float length)
 {
-    float change = wrap_turns(turns - track->first_roll - rolling->roll, 1);
-    rolling->roll += change;
-    /* Averaged over part of a link, so that a tiny segment's noise does not count as a fast twist.
-     */
-    rolling->rate = length < RATE_WINDOW
-                        ? rolling->rate + (change - rolling->rate * length) * (1 / RATE_WINDOW)
-                        : change / length;
-    track->least_rate = min_f(track->least_rate, rolling->rate);
-    track->greatest_rate = max_f(track->greatest_rate, rolling->rate);
+    float change = wrap_turns(turns - track->first_roll - laying->roll, 1);
+    laying->roll += change;
+    /* Averaged over part of a link, so that a tiny segment's noise is not a fast twist. */
+    laying->rate = length < RATE_WINDOW
+                       ? laying->rate + (change - laying->rate * length) * (1 / RATE_WINDOW)
+                       : change / length;
+    track->least_rate = min_f(track->least_rate, laying->rate);
+    track->greatest_rate = max_f(track->greatest_rate, laying->rate);
     track->sharpest_twist = max_f(track->sharpest_twist, abs_f(change));
 }
 
-/* A normal that lies along the curve says nothing, and is passed over. */
-FUNC void roll_to_normal(Rolling *rolling, ChainTrack *track, Vec3 given, Vec3 tangent,
-                         Vec3 carried, float length)
+/* A normal that lies along the curve says nothing, and is passed over. A loop ends by meeting its
+ * own start, with or without normals. */
+FUNC void follow_roll(const Batch *batch, int lane, Laying *laying, ChainTrack *track,
+                      int has_normals, float length)
 {
-    float along = vec3_dot(given, carried), across = vec3_dot(given, vec3_cross(tangent, carried));
-    float square = along * along + across * across, whole = vec3_length_squared(given);
-    if (!(square > LEAST_USABLE_NORMAL * LEAST_USABLE_NORMAL * whole))
-        return;
-    float turns = atan2_f(across, along) * (0.5f / PI_F);
-    if (track->confidence == 0) {
-        track->first_roll = turns;
-        track->confidence = normal_confidence(sqrt_f(square / whole));
+    if (track->closed && laying->ended && lane == batch->count - 1) {
+        float turns = turns_about(ROWS_GET(batch->normal, lane), track->normal, track->tangent);
+        roll_to(laying, track, turns + track->first_roll, length);
+    } else if (has_normals && batch->usable[lane] > LEAST_USABLE_NORMAL * LEAST_USABLE_NORMAL) {
+        if (track->confidence == 0) {
+            track->first_roll = batch->roll[lane];
+            track->confidence = normal_confidence(sqrt_f(batch->usable[lane]));
+        }
+        roll_to(laying, track, batch->roll[lane], length);
     }
-    roll_to(rolling, track, turns, length);
 }
 
 FUNC float largest_coordinate(Vec3 a)
@@ -94,78 +236,59 @@ FUNC float largest_coordinate(Vec3 a)
     return max_f(abs_f(a.x), max_f(abs_f(a.y), abs_f(a.z)));
 }
 
-/* Writes a piece for each segment and where it starts, then a start that nothing reaches.
- * `normals` is read only if `has_normals`. */
-FUNC void lay_pieces(ChainTrack *track, Polyline line, GLOBAL const float *normals, int has_normals,
-                     float rounding, GLOBAL TrackPiece *pieces, GLOBAL int64_t *starts)
+FUNC void write_pieces(const Batch *batch, Laying *laying, ChainTrack *track, int has_normals,
+                       GLOBAL TrackPiece *pieces, GLOBAL int64_t *starts)
 {
-    Segment segment = polyline_segment(line, 0, 1);
-    Segment before = track->closed ? polyline_segment(line, line.count - 1, -1) : segment;
-    Vec3 normal = vec3_perpendicular(before.direction);
-    Corner first = corner_between(before, segment, normal, track->closed ? rounding : 0);
-    Corner corner = first;
-    Rolling rolling = {0, 0};
-    float length = 0;
-    track->tangent = before.direction;
-    track->normal = normal;
-
-    for (int count = 0; count < line.count - 1; count++) {
-        if (has_normals) {
-            roll_to_normal(&rolling, track, vec3_load(normals, (size_t)line.indices[segment.from]),
-                           corner.bisector,
-                           carry_round(normal, before.direction, corner.inward, corner.bisector),
-                           length);
-            if (count > 0)
-                pieces[count - 1].roll_rate = (rolling.roll - pieces[count - 1].roll) / length;
+    for (int lane = 0; lane < batch->count; lane++) {
+        int index = laying->laid++;
+        float length = clamp_f(laying->unfinished - batch->cut[lane], 1e-7f, FAR_AWAY);
+        float roll = laying->roll;
+        follow_roll(batch, lane, laying, track, has_normals, length);
+        if (index > 0 && track->length < LONGEST_TRACK) {
+            track->length += (int64_t)(length * TICKS_PER_LINK + 0.5f);
+            pieces[index - 1].roll_rate = (laying->roll - roll) / max_f(length, 1e-3f);
         }
-        TrackPiece piece = {vec3_add_scaled(segment.start, before.direction, -corner.cut),
-                            before.direction,
-                            corner.inward,
-                            normal,
-                            corner.arc,
-                            corner.angle / corner.arc,
-                            rolling.roll,
+        TrackPiece piece = {ROWS_GET(batch->origin, lane),
+                            ROWS_GET(batch->tangent, lane),
+                            ROWS_GET(batch->inward, lane),
+                            ROWS_GET(batch->normal, lane),
+                            batch->arc[lane],
+                            batch->curvature[lane],
+                            laying->roll,
                             0};
-        pieces[count] = piece;
-        starts[count] = track->length;
-        track->piece_count = count + 1;
-
-        normal = carry_round(normal, before.direction, corner.inward, segment.direction);
-        /* One Newton step keeps it at unit length, without a square root on this serial path. */
-        normal = vec3_reject(normal, segment.direction);
-        normal = vec3_scale(normal, 1.5f - 0.5f * vec3_length_squared(normal));
-        before = segment;
-        segment = polyline_segment(line, min_i(segment.to, line.count - 1), 1);
-        track->extent = max_f(track->extent, largest_coordinate(segment.start));
-        bool last = segment.to >= line.count;
-        length = corner.arc + before.length - corner.cut;
-        corner = last ? first : corner_between(before, segment, normal, rounding);
-        length = max_f(length - corner.cut, 1e-7f);
-        track->length += (int64_t)(length * TICKS_PER_LINK + 0.5f);
-        if (last || track->length > LONGEST_TRACK)
-            break;
+        pieces[index] = piece;
+        starts[index] = track->length;
+        track->extent = max_f(track->extent, largest_coordinate(piece.origin));
+        laying->unfinished = batch->arc[lane] + (batch->segment[lane] - batch->cut[lane]);
     }
-
-    GLOBAL TrackPiece *last = pieces + track->piece_count - 1;
-    if (track->closed)
-        roll_to(&rolling, track,
-                turns_about(normal, track->normal, track->tangent) + track->first_roll, length);
-    else if (has_normals)
-        roll_to_normal(&rolling, track, vec3_load(normals, (size_t)line.indices[line.count - 1]),
-                       before.direction, normal, length);
-    last->roll_rate = (rolling.roll - last->roll) / max_f(length, 1e-3f);
-    starts[track->piece_count] = 2 * LONGEST_TRACK;
-    track->twist = rolling.roll;
 }
 
-/* The piece that holds an arc length; the first and last go on for ever. */
-FUNC int find_piece(GLOBAL const int64_t *starts, int count, int64_t at)
+/* Writes the pieces and where each starts, then a start that nothing reaches. `normals` is read
+ * only if `has_normals`. */
+FUNC void lay_pieces(ChainTrack *track, const Polyline *line, GLOBAL const float *normals,
+                     int has_normals, float rounding, GLOBAL TrackPiece *pieces,
+                     GLOBAL int64_t *starts)
 {
-    int low = 0;
-    while (count > 1) {
-        int stride = count / 2;
-        low = starts[low + stride] <= at ? low + stride : low;
-        count -= stride;
+    Laying laying = {0};
+    laying.carried_in = 1;
+    int last = line->count - 1;
+    if (track->closed)
+        polyline_next(line, -1, &last, &laying.before);
+    while (!laying.ended) {
+        Batch batch;
+        read_batch(&batch, &laying, line, normals, has_normals, track->closed);
+        EACH_EIGHT (lane, batch.count)
+            round_corners(&batch, lane, rounding);
+        carry_normals(&batch, &laying);
+        EACH_EIGHT (lane, batch.count)
+            compare_normals(&batch, lane, has_normals);
+        if (laying.laid == 0) {
+            track->tangent = ROWS_GET(batch.tangent, 0);
+            track->normal = ROWS_GET(batch.normal, 0);
+        }
+        write_pieces(&batch, &laying, track, has_normals, pieces, starts);
     }
-    return low;
+    track->piece_count = laying.laid - 1;
+    track->twist = laying.roll;
+    starts[track->piece_count] = 2 * LONGEST_TRACK;
 }

@@ -80,13 +80,19 @@ typedef struct {
     Vec3 tangent, normal;
 } Pen;
 
+/* Rounds the corner that lies `cut` ahead, and leaves it heading `to`. */
 static void draw_arc(Pen *pen, Vec3 origin, Vec3 to, float cut)
 {
-    Corner corner = corner_round(pen->tangent, to, pen->normal, cut);
-    TrackPiece shape = {origin,      pen->tangent, corner.inward,
-                        pen->normal, corner.arc,   corner.angle / corner.arc};
-    *pen->next++ = (SpanPiece){shape, corner.arc};
-    Vec3 normal = vec3_reject(carry_round(pen->normal, pen->tangent, corner.inward, to), to);
+    Vec3 sum = vec3_add(pen->tangent, to), change = vec3_sub(to, pen->tangent);
+    float cosine = vec3_length(sum), sine = vec3_length(change); /* of half the angle, doubled */
+    float half_angle = atan2_f(sine, cosine);
+    float arc = max_f(2 * cut * (sine > 1e-4f ? half_angle * cosine / sine : 1), 1e-12f);
+    Vec3 across =
+        vec3_reject(vec3_reject(sine < cosine ? change : sum, pen->tangent), pen->tangent);
+    Vec3 inward = vec3_length_squared(across) > 1e-14f ? vec3_unit_or(across, across) : pen->normal;
+    *pen->next++ =
+        (SpanPiece){{origin, pen->tangent, inward, pen->normal, arc, 2 * half_angle / arc}, arc};
+    Vec3 normal = vec3_reject(carry_round(pen->normal, pen->tangent, inward, to), to);
     pen->normal = vec3_unit_or(normal, vec3_perpendicular(to));
     pen->tangent = to;
 }

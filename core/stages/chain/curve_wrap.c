@@ -104,9 +104,8 @@ typedef struct {
     float radius;
 } Spoke;
 
-static Spoke spoke_at(const Knot *from, int run)
+static Spoke spoke_at(const Knot *from, float t)
 {
-    float t = (float)run / WRAP_RUNS;
     return (Spoke){vec3_lerp(cylinder_centre(from), cylinder_centre(from + 1), t),
                    quat_rotate(quat_about(from->wrap.axis, from->wrap.angle * t), from->outward),
                    lerp_f(from->radial, from[1].radial, t)};
@@ -124,12 +123,18 @@ static float skin_radius(const Bvh *skin, Spoke spoke)
  * waypoints do. */
 static void lift_over_skin(const Bvh *skin, Knot *from)
 {
-    float gap = 1 - max_f(skin_radius(skin, spoke_at(from, 0)),
-                          skin_radius(skin, spoke_at(from, WRAP_RUNS)));
-    for (int run = 1; run < WRAP_RUNS; run++) {
-        Spoke spoke = spoke_at(from, run);
+    float gap =
+        1 - max_f(skin_radius(skin, spoke_at(from, 0)), skin_radius(skin, spoke_at(from, 1)));
+    float *lifts = from->wrap.lifts;
+    for (int half_runs = 1; half_runs < 2 * WRAP_RUNS; half_runs++) {
+        Spoke spoke = spoke_at(from, (float)half_runs / (2 * WRAP_RUNS));
         float radius = skin_radius(skin, spoke), fade = smoothstep_f(2 * (SKIN_REACH - radius));
-        from->wrap.lifts[run] = spoke.radius * fade * max_f(radius + max_f(gap, 0) - 1, 0);
+        float lift = spoke.radius * fade * (radius + max_f(gap, 0) - 1);
+        /* Waypoints stay put, so beside one the other end of the run does all the lifting. */
+        int before = max_i(half_runs / 2, 1), after = min_i((half_runs + 1) / 2, WRAP_RUNS - 1);
+        lift *= half_runs % 2 && before == after ? 2 : 1;
+        lifts[before] = max_f(lifts[before], lift);
+        lifts[after] = max_f(lifts[after], lift);
     }
 }
 
@@ -146,7 +151,7 @@ void path_find_wraps(const Path *path)
 Heading wrap_heading(const Knot *from, int run)
 {
     const Wrap *wrap = &from->wrap;
-    Spoke spoke = spoke_at(from, run);
+    Spoke spoke = spoke_at(from, (float)run / WRAP_RUNS);
     int before = max_i(run - 1, 0), after = min_i(run + 1, WRAP_RUNS);
     float rise = (wrap->lifts[after] - wrap->lifts[before]) * WRAP_RUNS / (float)(after - before);
     float radius = spoke.radius + wrap->lifts[run];

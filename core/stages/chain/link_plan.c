@@ -1,7 +1,6 @@
 #include "stages/chain/link_plan.h"
 
 #include "lib/maths_double.h"
-#include "stages/stage.h"
 
 /* Curves take up some of a chain's slide, so a count is given up a little before the limit. */
 #define USABLE_SLIDE 0.9
@@ -116,8 +115,14 @@ static bool choose_room(const LinkPlanner *planner, ChainHistory *history, Error
                                     : max_d(floor(history->longest + FIT_ALLOWANCE), 1);
     history->keeps_count =
         planner->rules.count || wanted <= most_that_fit(planner, history, history->shortest);
-    return stage_count(planner->rules.count ? planner->rules.count : wanted, "links in a chain",
-                       &history->room, error);
+    wanted = planner->rules.count ? planner->rules.count : wanted;
+    if (wanted > MAX_CHAIN_LINKS || history->longest > 10.0 * MAX_CHAIN_LINKS)
+        return error_set(
+            error, ERROR_TOO_LARGE,
+            "a curve is %.4g links long, and a chain has at most %d links; use longer links",
+            history->longest, MAX_CHAIN_LINKS);
+    history->room = (int)wanted;
+    return true;
 }
 
 /* `before` is the count at the whole frame before, or 0. */
@@ -241,7 +246,7 @@ static Crowding fit_crowding(Crowding crowding, Leeway *leeway)
 {
     float least = 0, greatest = 0;
     for (int sample = 0; sample <= 16; sample++) {
-        float value = crowding_at(crowding, (float)sample / 16);
+        float far = (float)sample / 16, value = CROWDING_AT(crowding, 1 - far, far);
         least = min_f(least, value);
         greatest = max_f(greatest, value);
     }

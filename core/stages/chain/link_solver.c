@@ -91,7 +91,7 @@ bool link_solver_reserve(LinkSolver *solver, Error *error)
         tile_chains[tile] = chain;
     }
     solver->on_device.tile_chains = device_input(device, tile_chains, tiles * sizeof(int));
-    solver->on_device.excess = device_scratch(device, 2 * tiles * (size_t)tile_links * sizeof(int));
+    solver->on_device.excess = device_scratch(device, 3 * tiles * (size_t)tile_links * sizeof(int));
     solver->on_device.tiles = device_scratch(device, tiles * sizeof(TileState));
     device_upload(device, solver->on_device.slots);
     return true;

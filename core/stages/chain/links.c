@@ -39,7 +39,7 @@ static const Param params[] = {
     {PARAM(Settings, link_axis, PARAM_VECTOR), .automatic = "the mesh's longest axis",
      .help =
          "The direction in the `link` mesh that runs along the chain, for round or wide links."},
-    {PARAM(Settings, count, PARAM_INTEGER), .min = 1, .max = 100000000,
+    {PARAM(Settings, count, PARAM_INTEGER), .min = 1, .max = MAX_CHAIN_LINKS,
      .automatic = "as many as each curve needs at its longest",
      .help = "Links in each chain. Those that a free chain has no room for are hidden."},
     {PARAM(Settings, pin_end, PARAM_FLAG),
