@@ -30,3 +30,11 @@ install_data(
   'farm/ropewalk.sbatch',
   install_dir: get_option('datadir') / 'ropewalk/farm',
 )
+
+custom_target(
+  output: 'ropewalk_blender.zip',
+  command: [python, files('blender/pack.py'), '@OUTPUT@'],
+  build_always_stale: true,
+  install: true,
+  install_dir: get_option('datadir') / 'ropewalk',
+)

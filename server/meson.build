@@ -4,7 +4,8 @@ foreach name : ['libmicrohttpd', 'glib-2.0', 'gnutls', 'sqlite3', 'libpq']
 endforeach
 
 # Served at /static/NAME, and index.html at / as well.
-page_files = files()
+page_files = []
+subdir('web')
 
 embedded = []
 foreach table, contents : {

@@ -7,6 +7,7 @@ core_sources += files(
   'json.c',
   'keyed_json.c',
   'params_json.c',
+  'ports.c',
   'request.c',
   'run.c',
   'schema.c',

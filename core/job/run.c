@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "job/job.h"
 #include "job/job_json.h"
+#include "job/ports.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,54 +23,6 @@ static void forward_progress(void *data, double fraction)
     if (runner->host->on_progress)
         runner->host->on_progress(runner->host->data,
                                   (runner->stage + fraction) / runner->job->stage_count);
-}
-
-static bool check_content(const StageContext *context, int port, Error *error)
-{
-    const Geometry *input = context->inputs[port];
-    const Port *wanted = &context->stage->inputs[port];
-    const char *lacking = wanted->holds == HOLDS_POINTS && !input->points.count   ? "points"
-                          : wanted->holds == HOLDS_CURVES && !input->curves.count ? "curves"
-                          : wanted->holds == HOLDS_FACES && !input->faces.count   ? "faces"
-                                                                                  : NULL;
-    return !lacking ||
-           stage_refuse_input(
-               context, port, error,
-               "it has no %s, which the port `%s` needs; it has %d points, %d curves "
-               "and %d faces",
-               lacking, wanted->name, input->points.count, input->curves.count, input->faces.count);
-}
-
-static bool check_attribute_widths(const StageContext *context, int port, Error *error)
-{
-    const Stage *stage = context->stage;
-    for (const AttributeInfo *info = stage->attributes; info && info->name; info++) {
-        if (!info->read || !info->width || strcmp(info->port, stage->inputs[port].name) != 0)
-            continue;
-        const Array *array = geometry_attribute(context->inputs[port], info->domain, info->name);
-        if (array && array->count && array->width != info->width)
-            return stage_refuse_input(
-                context, port, error,
-                "`%s` in its %s has %d numbers for each element, and needs %d", info->name,
-                domain_names[info->domain], array->width, info->width);
-    }
-    return true;
-}
-
-static bool gather_inputs(const Runner *runner, const JobStage *step, StageContext *context,
-                          Error *error)
-{
-    for (int port = 0; port < STAGE_MAX_PORTS; port++) {
-        const char *name = context->input_names[port] = step->input_names[port];
-        context->output_names[port] = step->output_names[port];
-        context->inputs[port] = name ? scene_find(&runner->scene, name) : NULL;
-        if (!context->inputs[port] && name && !step->stage->inputs[port].optional)
-            return stage_refuse_input(context, port, error, "no earlier stage wrote it");
-        if (context->inputs[port] &&
-            !(check_content(context, port, error) && check_attribute_widths(context, port, error)))
-            return false;
-    }
-    return true;
 }
 
 static double work_in(const StageContext *context)
@@ -165,7 +118,7 @@ static bool run_stage(Runner *runner, Error *error)
                             .arena = job->arena,
                             .on_progress = forward_progress,
                             .progress_data = runner};
-    bool ok = gather_inputs(runner, step, &context, error);
+    bool ok = ports_gather(&runner->scene, step, &context, error);
     if (ok && !choose_device(runner, step, &context, error))
         return error_within(error, "device");
     if (ok) {

@@ -20,7 +20,7 @@ typedef struct {
 } Port;
 
 /* A documented attribute. Its type also decides how JSON numbers under that name are stored, so a
- * name has one type in every stage. An attribute that is read has its width checked on `port`. */
+ * name has one type in every stage. One that is read reaches the stage in this type and width. */
 typedef struct {
     const char *name;
     const char *port;

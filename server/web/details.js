@@ -1,0 +1,58 @@
+// One job's error, stages and report.
+
+import { download } from "./api.js";
+import { element } from "./elements.js";
+
+const FORMATS = ["usda", "glb", "obj", "safetensors", "json", "png"];
+
+function figure(value) {
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(4)));
+  if (!Array.isArray(value)) return String(value);
+  return value.length <= 4 && value.every(Number.isFinite) && value.length ? value.map(figure).join(", ") : `${value.length} entries`;
+}
+
+function figures(report) {
+  const rows = Object.entries(report).flatMap(([key, value]) => {
+    const isFrameOfAnother = key.endsWith("_frame") && key.slice(0, -"_frame".length) in report;
+    if (key === "kind" || key === "warnings" || isFrameOfAnother) return [];
+    const when = value && `${key}_frame` in report ? ` at frame ${report[`${key}_frame`]}` : "";
+    return [element("dt", {}, key.replaceAll("_", " ")), element("dd", {}, figure(value) + when)];
+  });
+  return element("dl", {}, ...rows);
+}
+
+function warnings(owner) {
+  return (owner?.warnings ?? []).map((text) => element("p", { className: "warning" }, text));
+}
+
+function stageCard(stage, report) {
+  const cost = stage.device && `${(1000 * stage.seconds).toFixed(1)} ms on ${stage.device}`;
+  return element(
+    "div",
+    { className: "stage" },
+    element("h3", {}, stage.kind),
+    element("div", { className: "quiet", title: stage.fallback_reason ?? "" }, cost),
+    ...warnings(report),
+    report && figures(report),
+  );
+}
+
+function downloads(job, onTrouble) {
+  const button = (format) =>
+    element("button", { onclick: () => download(job.id, format).catch(onTrouble) }, format);
+  return element("div", { className: "downloads" }, ...FORMATS.map(button));
+}
+
+// `about` is the result's metadata, if there is a result.
+export function describeJob(job, about, onTrouble) {
+  const where = job.error?.pointer ? ` (at ${job.error.pointer})` : "";
+  const cards = job.stages.map((stage, i) => stageCard(stage, about?.report[i]));
+  return [
+    element("h3", {}, job.label ?? job.id),
+    element("p", { className: "quiet" }, `${job.id}: ${job.state}, priority ${job.priority}`),
+    job.error && element("p", { className: "error" }, job.error.detail + where),
+    about && downloads(job, onTrouble),
+    ...warnings(about),
+    element("div", { className: "stages" }, ...cards),
+  ].filter(Boolean);
+}
