@@ -27,6 +27,13 @@ function segments(result, name) {
   });
 }
 
+function geometryOf(position, index) {
+  const geometry = new THREE.BufferGeometry();
+  geometry.setAttribute("position", position);
+  geometry.setIndex(index);
+  return geometry;
+}
+
 function colourOf(result, name) {
   return COLOURS[result.about.geometry[name].material] ?? PLAIN_COLOUR;
 }
@@ -51,8 +58,7 @@ function lineMaterial(result, name, segmentCount) {
 
 async function plainShape(result, name) {
   const position = new THREE.BufferAttribute((await result.read(`${name}/points`)).slice(), 3);
-  const indexed = (index) =>
-    new THREE.BufferGeometry().setAttribute("position", position).setIndex(index);
+  const indexed = (index) => geometryOf(position, index);
   const faces = await triangles(result, name);
   const lines = await segments(result, name);
   const surface = faces.count ? indexed(faces) : null;
@@ -77,8 +83,8 @@ async function plainShape(result, name) {
 
 async function instancedMesh(result, prototype, count) {
   const points = new THREE.BufferAttribute(await result.read(`${prototype}/points`), 3);
-  const geometry = new THREE.BufferGeometry().setAttribute("position", points);
-  geometry.setIndex(await triangles(result, prototype)).computeVertexNormals();
+  const geometry = geometryOf(points, await triangles(result, prototype));
+  geometry.computeVertexNormals();
   return new THREE.InstancedMesh(geometry, surfaceMaterial(result, prototype), count);
 }
 

@@ -90,7 +90,8 @@ export class Viewer {
     if (this.loading) return;
     this.loading = true;
     try {
-      for (let shown, shapes; this.shapes.length && (shown !== byId("slider").value || shapes !== this.shapes); ) {
+      let shown, shapes;
+      while (this.shapes.length && (shown !== byId("slider").value || shapes !== this.shapes)) {
         [shown, shapes] = [byId("slider").value, this.shapes];
         const { frames } = this.result.about;
         const poses = await Promise.all(shapes.map((shape) => shape.load(Number(shown))));

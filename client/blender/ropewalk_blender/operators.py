@@ -39,7 +39,8 @@ class Explain(bpy.types.Operator):
     def description(cls, _context: Any, properties: Any) -> str:
         param = json.loads(properties.described)
         unit = f" ({param['unit']})" if "unit" in param else ""
-        return f"{param['help']}{unit}\nDefault: {param.get('automatic', param.get('default', 'none'))}"
+        default = param.get("automatic", param.get("default", "none"))
+        return f"{param['help']}{unit}\nDefault: {default}"
 
     def execute(self, context: Any) -> set[str]:
         self.report({"INFO"}, self.description(context, self))

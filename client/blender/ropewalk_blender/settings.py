@@ -35,6 +35,8 @@ def mark_changed(row: Any, _context: Any) -> None:
 class ParameterRow(bpy.types.PropertyGroup):
     """One parameter. It is sent only if `is_set`, so that the service chooses the rest."""
 
+    is_set: bool
+
     def describe(self, stage: str, param: dict[str, Any]) -> None:
         is_triple = param["type"] == "vector" and param["width"] == 3
         self.stage, self.key, self.described = stage, param["name"], json.dumps(param)

@@ -41,8 +41,9 @@ def _plain(value: object) -> Any:
 class Client:
     """A service. It may be shared between threads.
 
-    `url` and `token` default to ROPEWALK_URL and ROPEWALK_TOKEN. Once the service has answered, each
-    call keeps trying for `retry` seconds through a restart or a full queue, and never submits twice.
+    `url` and `token` default to ROPEWALK_URL and ROPEWALK_TOKEN. Once the service has answered,
+    each call keeps trying for `retry` seconds through a restart or a full queue, and never submits
+    a job twice.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class Client:
         return dict(self._http.json("POST", "/v1/jobs?dry_run=1", self._request(job), JSON))
 
     def upload(self, content: bytes | FilePath) -> str:
-        """Stores bytes or a file unless the service has them already, and returns the asset's id."""
+        """Stores bytes or a file unless the service has them, and returns the asset's id."""
         data = content if isinstance(content, bytes) else Path(content).read_bytes()
         asset = hashlib.sha256(data).hexdigest()
         try:

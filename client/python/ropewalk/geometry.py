@@ -23,7 +23,7 @@ class Keyed:
         self.interpolation = interpolation
         if self.frames.ndim != 1 or self.values.shape[:1] != self.frames.shape:
             raise ValueError(
-                f"values of shape {self.values.shape} do not fit frames of shape {self.frames.shape}"
+                f"values of shape {self.values.shape} do not fit {self.frames.size} frames"
             )
 
     def at(self, frame: float) -> Array:
