@@ -19,7 +19,7 @@ fi
 job=$1 output=$2 shot_end=$((10#$3))
 first=$((SLURM_ARRAY_TASK_ID + ${FRAME_OFFSET:-0}))
 last=$((first + ${SLURM_ARRAY_TASK_STEP:-1} - 1))
-# Slurm reports a step of 1 for an array of one task, so the last task runs to the end.
+# An array of one task has no step to go by, so the last task always runs to the end.
 if ((last > shot_end || SLURM_ARRAY_TASK_ID == SLURM_ARRAY_TASK_MAX)); then
     last=$shot_end
 fi
