@@ -2,9 +2,6 @@
 #include "strands/solver.h"
 #include "strands_fields_kernels.h"
 
-/* Between whole frames nobody sees the stretch, and the next step removes it. */
-#define LOOSENESS_WITHIN_FRAME 5
-
 /* A substep that does not converge is taken again as two, down to this many halvings. */
 #define MAX_HALVINGS 4
 
@@ -36,7 +33,7 @@ static bool advance_between(Strands *strands, StepPlan plan, double from, double
     plan.seconds = (to - from) / strands->settings.shot->fps;
     plan.progress = to;
     plan.acceleration = acceleration_at(strands, strands->frame + middle);
-    plan.looseness = to < 1 ? LOOSENESS_WITHIN_FRAME : 1;
+    plan.is_seen = to == 1;
     hold_pins(strands, strands->frame + middle);
     StepOutcome outcome;
     if (!solver_step(strands, &plan, &outcome, error))
@@ -57,6 +54,8 @@ static bool simulate_frame(Strands *strands, const float *pushes, Error *error)
         pin->to = vec3d_load(strands->given_points, pin->point);
     }
     solver_detach(strands);
+    if (strands->contact)
+        contact_begin_frame(strands);
     StepPlan plan = {.drag = strands->settings.drag,
                      .has_field = solver_set_field(strands, pushes)};
     int substeps = strands->settings.substeps;

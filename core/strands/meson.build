@@ -1,6 +1,7 @@
 core_sources += files(
   'advance.c',
   'breaks.c',
+  'contact.c',
   'dissection.c',
   'graph.c',
   'gusts.c',

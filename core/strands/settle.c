@@ -12,10 +12,13 @@
 #define FIRST_DROP 0.002
 #define LETTING_OUT_DROP 0.01
 #define LARGEST_DROP 0.5
+#define LARGEST_DROP_NEAR_COLLIDER 0.1
 #define SMALLEST_DROP 1e-7
 
-/* At rest, no point moves more than this share of the drop. */
+/* At rest, no point moves more than this share of the drop. On a collider, threads would go on
+ * creeping for a long time, to no visible effect. */
 #define STILLNESS 2e-4
+#define STILLNESS_NEAR_COLLIDER 1e-3
 
 /* While slack is let out, a share of gravity pulls sideways, so that upright threads can buckle. */
 #define BREEZE 0.05
@@ -25,6 +28,7 @@ typedef struct {
     float *points, *last_points;
     bool *is_loose; /* by piece: it has no pin, and nothing has caught it */
     bool *is_pinned;
+    double lowest; /* of the collider */
     double drop;
 } Settling;
 
@@ -38,7 +42,7 @@ static bool step_down(Settling *settling, double breeze, double largest_drop, Er
         .acceleration =
             vec3d_add_scaled(vec3d_scale(strands->down, strands->gravity),
                              vec3d(sideways[0], sideways[1], sideways[2]), breeze * gravity),
-        .looseness = 1,
+        .is_seen = true,
         .from_rest = true,
     };
     StepOutcome outcome;
@@ -69,12 +73,19 @@ static bool let_out(Settling *settling, Error *error)
     return true;
 }
 
+/* A piece with no pin may yet be caught until all of it has fallen past the collider. */
 static void find_loose_pieces(Settling *settling)
 {
-    const Network *network = &settling->strands->network;
-    for (int node = 0; node < network->node_count; node++)
-        settling->is_loose[node] = network->pieces[node] == node && network_degree(network, node) &&
-                                   !settling->is_pinned[node];
+    const Strands *strands = settling->strands;
+    const Network *network = &strands->network;
+    for (int node = 0; node < network->node_count; node++) {
+        int piece = network->pieces[node];
+        if (piece == node)
+            settling->is_loose[piece] =
+                network_degree(network, node) && !settling->is_pinned[piece];
+        if (vec3d_dot(strands->down, vec3d_load(settling->points, node)) < settling->lowest)
+            settling->is_loose[piece] = false;
+    }
 }
 
 static double largest_move(const Settling *settling)
@@ -91,6 +102,8 @@ static double largest_move(const Settling *settling)
 static bool hang(Settling *settling, Error *error)
 {
     Strands *strands = settling->strands;
+    double largest_drop = strands->contact ? LARGEST_DROP_NEAR_COLLIDER : LARGEST_DROP;
+    double stillness = strands->contact ? STILLNESS_NEAR_COLLIDER : STILLNESS;
     if (!strands_read(strands, settling->points, error))
         return false;
     for (int step = 0; step < MAX_STEPS && !strands->status.at_rest; step++) {
@@ -98,12 +111,13 @@ static bool hang(Settling *settling, Error *error)
         settling->last_points = settling->points;
         settling->points = spare;
         double drop = settling->drop;
-        if (!step_down(settling, 0, LARGEST_DROP, error) ||
+        if (!step_down(settling, 0, largest_drop, error) ||
             !strands_read(strands, settling->points, error))
             return false;
         find_loose_pieces(settling);
+
         strands->status.at_rest = largest_move(settling) <=
-                                  STILLNESS * min_d(drop, settling->drop) * strands->network.size;
+                                  stillness * min_d(drop, settling->drop) * strands->network.size;
     }
     return true;
 }
@@ -121,7 +135,7 @@ static bool restore_loose_pieces(Settling *settling, Error *error)
         if (settling->is_loose[strands->network.pieces[strands->layout.slot_nodes[slot]]])
             solver_reset_slot(strands, slot);
     device_upload(strands->device, strands->nodes.buffer);
-    return true;
+    return !strands->contact || contact_restart(strands, error);
 }
 
 bool strands_settle(Strands *strands, Error *error)
@@ -137,6 +151,7 @@ bool strands_settle(Strands *strands, Error *error)
         .last_points = ARENA_ARRAY(strands->arena, float, 3 * network->node_count),
         .is_loose = ARENA_ARRAY(strands->arena, bool, network->node_count),
         .is_pinned = ARENA_ARRAY(strands->arena, bool, network->node_count),
+        .lowest = strands->contact ? contact_lowest(strands) : -(double)INFINITY,
         .drop = FIRST_DROP,
     };
     if (!arena_ok(strands->arena, error))

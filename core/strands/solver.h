@@ -64,7 +64,7 @@ typedef struct {
     double progress; /* through the frame, at the step's end */
     Vec3d acceleration;
     double drag;
-    double looseness; /* times the tolerance */
+    bool is_seen; /* ends on a whole frame */
     bool has_field;
     bool from_rest; /* forgets all velocity */
     bool rewinds;   /* replaces the last step */
@@ -95,3 +95,17 @@ void solver_detach(Strands *strands);
 
 /* gusts.c: fills the field for the coming frame, and says whether there is one. */
 bool solver_set_field(Strands *strands, const float *pushes);
+
+/* contact.c; only with a collider. */
+bool contact_new(Strands *strands, Error *error);
+/* Forgets which side of the collider each segment came from. */
+bool contact_restart(Strands *strands, Error *error);
+/* After a pin or an edge has let go. */
+void contact_set_gaps(Strands *strands, bool resets_shadows);
+void contact_begin_frame(Strands *strands);
+void contact_move(Strands *strands, double progress);
+/* Sets the loads for the next iteration, and the depths and crossings in the table of status. */
+void contact_touch(Strands *strands, const SpanStep *step, bool is_solved, bool counts_crossings);
+int contact_crossings(const Strands *strands);
+/* How far down the collider reaches. */
+double contact_lowest(const Strands *strands);

@@ -5,8 +5,18 @@
 
 #define MAX_ITERATIONS 30
 
+/* A segment that is still too deep is pushed out in later steps, so depth gets fewer. */
+#define MAX_CONTACT_ITERATIONS 16
+
+/* As a share of the clearance. */
+#define DEPTH_AT_FRAME 0.7
+#define DEPTH_WITHIN_FRAME 2
+
 /* Leaves room for rounding the result to single precision. */
 #define TOLERANCE_MARGIN 0.95
+
+/* Between whole frames nobody sees the stretch, and the next step removes it. */
+#define UNSEEN_LOOSENESS 5
 
 /* As shares of the network's size. In one iteration, a kink shorter than the first moves as if it
  * were that long, which keeps short edges from spinning. The second is what `bend` 1 holds out. */
@@ -92,7 +102,7 @@ static bool newton_iteration(Strands *strands, const SpanStep *step, bool predic
                          buffers->loads, buffers->loaded, buffers->junctions_a,
                          buffers->junctions_b, buffers->moves, strands->status_table.buffer);
     strands->status.iterations++;
-    return device_download(device, strands->status_table.buffer, error);
+    return true;
 }
 
 /* The largest of each column; NaN counts as infinite. */
@@ -113,28 +123,61 @@ static void worst_status(const Strands *strands, double worst[STATUS_COLUMNS])
     }
 }
 
+/* Bend and contact have to see the prediction; without them, the first iteration makes it. */
+static bool predicts_apart(const SpanStep *step)
+{
+    return step->has_bend || step->has_contact;
+}
+
+static void begin_step(Strands *strands, const StepPlan *plan, const SpanStep *step)
+{
+    const SolverBuffers *buffers = &strands->buffers;
+    move_pins(strands, plan, step);
+    if (step->has_contact && strands->jolted)
+        contact_set_gaps(strands, false);
+    if (predicts_apart(step))
+        launch_strand_predict(strands->device, span_items(strands), *step, buffers->batches,
+                              strands->nodes.buffer, buffers->history, buffers->field);
+    if (step->has_contact) {
+        contact_move(strands, plan->progress);
+        contact_touch(strands, step, false, false);
+    }
+}
+
+/* Says whether that iteration can be the last. */
+static bool judge(Strands *strands, const StepPlan *plan, StepOutcome *outcome)
+{
+    double worst[STATUS_COLUMNS];
+    worst_status(strands, worst);
+    double limit = TOLERANCE_MARGIN * strands->settings.stretch;
+    strands->status.stretch = worst[STATUS_STRETCH];
+    outcome->iterations++;
+
+    outcome->is_finite = isfinite(worst[STATUS_ERROR]);
+    outcome->converged = worst[STATUS_ERROR] <= (plan->is_seen ? 1 : UNSEEN_LOOSENESS) * limit;
+    bool is_clear = worst[STATUS_DEPTH] <= (plan->is_seen ? DEPTH_AT_FRAME : DEPTH_WITHIN_FRAME) ||
+                    outcome->iterations >= MAX_CONTACT_ITERATIONS;
+    return (outcome->converged && is_clear) || !outcome->is_finite ||
+           outcome->iterations == MAX_ITERATIONS;
+}
+
 bool solver_step(Strands *strands, const StepPlan *plan, StepOutcome *outcome, Error *error)
 {
     SpanStep step = describe_step(strands, plan);
-    const SolverBuffers *buffers = &strands->buffers;
-    bool predicts_apart = step.has_bend || step.has_contact;
-    if (predicts_apart)
-        launch_strand_predict(strands->device, span_items(strands), step, buffers->batches,
-                              strands->nodes.buffer, buffers->history, buffers->field);
-    move_pins(strands, plan, &step);
-    double limit = TOLERANCE_MARGIN * strands->settings.stretch * plan->looseness;
-    *outcome = (StepOutcome){.is_finite = true};
-    while (!outcome->converged && outcome->is_finite && outcome->iterations < MAX_ITERATIONS) {
-        if (!newton_iteration(strands, &step, !predicts_apart && !outcome->iterations, error))
+    begin_step(strands, plan, &step);
+    *outcome = (StepOutcome){0};
+    do {
+        if (!newton_iteration(strands, &step, !predicts_apart(&step) && !outcome->iterations,
+                              error))
             return false;
         stop_pins(strands);
-        double worst[STATUS_COLUMNS];
-        worst_status(strands, worst);
-        strands->status.stretch = worst[STATUS_STRETCH];
-        outcome->iterations++;
-        outcome->is_finite = isfinite(worst[STATUS_ERROR]);
-        outcome->converged = worst[STATUS_ERROR] <= limit;
-    }
+        if (step.has_contact)
+            contact_touch(strands, &step, true, plan->is_seen);
+        if (!device_download(strands->device, strands->status_table.buffer, error))
+            return false;
+    } while (!judge(strands, plan, outcome));
+    if (step.has_contact && plan->is_seen)
+        strands->status.crossings = contact_crossings(strands);
     strands->last_seconds = plan->from_rest ? 0 : plan->seconds;
     strands->last_lead = step.lead;
     strands->jolted = false;

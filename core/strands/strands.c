@@ -105,7 +105,10 @@ bool strands_new(const StrandNetwork *network, const StrandSettings *settings, D
         return false;
     choose_constants(strands);
     strands->status.stretch = given_stretch(strands);
-    return !strands->network.edge_count || solver_make_tables(strands, error);
+    if (!strands->network.edge_count)
+        return true;
+    bool has_faces = network->collider && network->collider->faces.count;
+    return solver_make_tables(strands, error) && (!has_faces || contact_new(strands, error));
 }
 
 static bool read_nodes(Strands *strands, float *points, Error *error)

@@ -1,1 +1,1 @@
-programs += ['strands/spans', 'strands/fields']
+programs += ['strands/spans', 'strands/fields', 'strands/contact']

@@ -50,8 +50,9 @@ enum {
 };
 
 /* The worst of a span after an iteration: its stretch, the part of that which another iteration
- * could remove, and how deep it lies in the collider's clearance, where 1 is on the surface. */
-enum { STATUS_STRETCH = 0, STATUS_ERROR = 1, STATUS_DEPTH = 2, STATUS_COLUMNS = 3 };
+ * could remove, how deep it lies in the collider's clearance, where 1 is on the surface, and how
+ * many of its segments pass through the collider. */
+enum { STATUS_STRETCH, STATUS_ERROR, STATUS_DEPTH, STATUS_CROSSINGS, STATUS_COLUMNS };
 
 /* Junctions' moves are padded for the host's vectors. */
 #define MOVE_STRIDE 4

@@ -1,5 +1,5 @@
 suites += {
   'strands': {
-    'sources': files('scenes.c', 'test_breaks.c', 'test_motion.c', 'test_networks.c', 'test_statics.c'),
+    'sources': files('scenes.c', 'test_breaks.c', 'test_contact.c', 'test_motion.c', 'test_networks.c', 'test_statics.c'),
   },
 }

@@ -1,5 +1,9 @@
 #include "strands/scenes.h"
 
+#include "geometry/bvh_collider.h"
+#include "lib/bvh_segment.h"
+#include "lib/random.h"
+
 #include <string.h>
 
 Vec3d orb_wind(int frame)
@@ -104,4 +108,36 @@ float *scene_point_attribute(Scene *scene, const char *name, float value)
     for (int i = 0; i < array.count; i++)
         array_floats(&array, 0)[i] = value;
     return array.data;
+}
+
+Scene *threads_across(const Geometry *prop, int count, int segments)
+{
+    Collider collider;
+    collider_build(prop, 0, lasting_arena(), &collider, &(Error){0});
+    Vec3 low = vec3_load(collider.points, 0), high = low;
+    for (int point = 0; point < prop->points.count; point++) {
+        low = vec3_min(low, vec3_load(collider.points, point));
+        high = vec3_max(high, vec3_load(collider.points, point));
+    }
+    float size = vec3_distance(low, high);
+    Sketch *sketch = sketch_new();
+    for (uint32_t key = 0; sketch->curve_count < count; key++) {
+        bool forks = sketch->curve_count % 3 == 2;
+        int fork = sketch->point_count - segments / 2;
+        Vec3 from = forks ? vec3_load(sketch->points, fork)
+                          : vec3(lerp_f(low.x, high.x, random_unit(key, 2)),
+                                 lerp_f(low.y, high.y, random_unit(key, 3)),
+                                 lerp_f(low.z, high.z, random_unit(key, 4)));
+        Vec3 reach = vec3_scale(random_direction(key), size);
+        BvhHit ahead = bvh_first_hit(collider.bvh, from, vec3_add(from, reach));
+        BvhHit behind = bvh_first_hit(collider.bvh, from, vec3_sub(from, reach));
+        if (!ahead.found || (!forks && !behind.found) || ahead.distance < 0.05f)
+            continue;
+        int first = forks ? fork : sketch_point(sketch, vec3d_widen(behind.position), true);
+        sketch_thread(sketch, first, sketch_point(sketch, vec3d_widen(ahead.position), true),
+                      segments);
+    }
+    Scene *scene = sketch_scene(sketch);
+    scene_set(scene, lasting_arena(), "collider", prop, &(Error){0});
+    return scene;
 }

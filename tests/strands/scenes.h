@@ -44,6 +44,10 @@ void sketch_curve(Sketch *sketch, const int *points, int count);
 /* A scene with the sketch as `curves`, which shares its points. */
 Scene *sketch_scene(Sketch *sketch);
 
+/* A scene with the prop as `collider`, and straight threads that are pinned right on its surface.
+ * Every third starts from the middle of an earlier one. */
+Scene *threads_across(const Geometry *prop, int count, int segments);
+
 /* Adds a point attribute to the scene's `curves`, and returns its values to change. */
 float *scene_point_attribute(Scene *scene, const char *name, float value);
 

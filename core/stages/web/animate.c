@@ -5,6 +5,7 @@
  * points are torn. A released pin breaks nothing. */
 #include "lib/maths.h"
 #include "stages/web/simulation.h"
+#include "stages/web/threads.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ static const AttributeInfo attributes[] = {
     {"torn", "curves", DOMAIN_POINT, VALUE_INT, 1, false, true,
      "With `tear` or `detach`: 1 at the ends of broken segments. A segment is gone when both of "
      "its points are torn."},
+    THREAD_ATTRIBUTES(false),
     {0},
 };
 
@@ -135,7 +137,12 @@ static bool simulate(Animation *animation, Error *error)
     return true;
 }
 
-static bool run(StageContext *context, Error *error)
+static bool can_break(const Settings *settings, const Geometry *web)
+{
+    return settings->tear > 0 || geometry_attribute(web, DOMAIN_POINT, "detach");
+}
+
+static bool animate(StageContext *context, Error *error)
 {
     const Settings *settings = context->params;
     Geometry web = *context->inputs[SIMULATION_CURVES];
@@ -147,17 +154,23 @@ static bool run(StageContext *context, Error *error)
                            .before = ARENA_ARRAY(context->scratch, float, numbers),
                            .after = ARENA_ARRAY(context->scratch, float, numbers),
                            .given = ARENA_ARRAY(context->scratch, float, numbers)};
-    bool can_break = settings->tear > 0 || geometry_attribute(&web, DOMAIN_POINT, "detach");
-    if (can_break)
+    if (can_break(settings, &web))
         animation.torn = geometry_add_attribute(&web, context->arena, DOMAIN_POINT, "torn",
                                                 VALUE_INT, 1, context->frames);
     if (!start(&animation, error) || !simulate(&animation, error))
         return false;
-    if (can_break)
+    if (animation.torn.count)
         report_number(context->report, "broken_segments",
                       strands_status(animation.simulation.strands).broken_segments);
     context->outputs[0] = web;
     return true;
+}
+
+static bool run(StageContext *context, Error *error)
+{
+    const Settings *settings = context->params;
+    return threads_follow(context, can_break(settings, context->inputs[SIMULATION_CURVES]), animate,
+                          error);
 }
 
 const Stage web_animate_stage = {

@@ -2,6 +2,7 @@
  * here they stay curves, and strands/settle.c finds their shape at the rest frame. */
 #include "lib/maths.h"
 #include "stages/web/simulation.h"
+#include "stages/web/threads.h"
 
 #include <string.h>
 
@@ -22,6 +23,7 @@ static const AttributeInfo attributes[] = {
     PIN_ATTRIBUTE,
     {"rest_length", "curves", DOMAIN_CURVE, VALUE_FLOAT, 1, true, true,
      "A curve's length, slack included. Where it is 0 or absent, the length as given."},
+    THREAD_ATTRIBUTES(false),
     {0},
 };
 
@@ -39,7 +41,7 @@ static void carry_motion(const StageContext *context, const float *rest, const f
     }
 }
 
-static bool run(StageContext *context, Error *error)
+static bool settle(StageContext *context, Error *error)
 {
     Settings *settings = context->params;
     Geometry web = *context->inputs[SIMULATION_CURVES];
@@ -64,6 +66,11 @@ static bool run(StageContext *context, Error *error)
     web.material = web.material ? web.material : MATERIAL_SILK;
     context->outputs[0] = web;
     return true;
+}
+
+static bool run(StageContext *context, Error *error)
+{
+    return threads_follow(context, false, settle, error);
 }
 
 const Stage web_settle_stage = {

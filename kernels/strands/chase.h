@@ -1,0 +1,215 @@
+/* Brings a shadow up to its span, one safe region at a time. */
+#pragma once
+
+#include "strands/rows.h"
+#include "strands/survey.h"
+
+/* In clearances: a segment that presses on its planes and has moved this far gets new ones, and a
+ * chase that gains less than the second has stalled. */
+#define STALE_MOVE 0.5
+#define STALLED_MOVE 0.01
+
+/* The part of a segment that is kept outside: all of it, but for a little next to a pin. */
+typedef struct {
+    Pose pose;
+    double from, to; /* along the segment */
+    double gap_a, gap_b;
+} Probe;
+
+/* One of the three places where a plane holds a probe off: its ends, and its nearest point. */
+typedef struct {
+    double along, gap;
+    double sink; /* into the gap */
+} Press;
+
+FUNC Probe probe_of(Vec3d a, Vec3d b, Gaps gaps, double rest, double clearance)
+{
+    double trim = min_d(clearance / rest, 0.25), gap_a = gaps.ends[0], gap_b = gaps.ends[1];
+    double from = gap_a > 0 ? 0 : trim, to = gap_b > 0 ? 1 : 1 - trim;
+    Probe probe = {{vec3d_lerp(a, b, from), vec3d_lerp(a, b, to)},
+                   from,
+                   to,
+                   lerp_d(gap_a, gap_b, from),
+                   lerp_d(gap_a, gap_b, to)};
+    return probe;
+}
+
+FUNC int press_count(GLOBAL const Plane *plane)
+{
+    return plane->along > 0 && plane->along < 1 ? 3 : 2;
+}
+
+FUNC Press press_of(GLOBAL const Touch *touch, GLOBAL const Plane *plane, int place,
+                    const Probe *probe, Pose pose)
+{
+    double along = place < 2 ? (double)place : (double)plane->along;
+    double gap = lerp_d(probe->gap_a, probe->gap_b, along) * (double)touch->squeeze;
+    double height = plane_height(plane, vec3d_lerp(pose.a, pose.b, along));
+    Press press = {along, gap, gap - height - (place < 2 ? (double)plane->reliefs[place] : 0)};
+    return press;
+}
+
+/* Where the probe would be if the planes had their way. Chasing that, rather than the probe itself,
+ * keeps the shadow off the surface, where its regions would be tiny. */
+FUNC bool lift_pose(GLOBAL const Touch *touch, int plane_count, const Probe *probe, Pose *pose)
+{
+    bool pressed = false;
+    for (int i = 0; i < (pressed && plane_count > 1 ? 3 : 1) * plane_count; i++) {
+        GLOBAL const Plane *plane = touch->planes + i % plane_count;
+        for (int place = 0; place < press_count(plane); place++) {
+            Press press = press_of(touch, plane, place, probe, *pose);
+            if (press.sink <= 0)
+                continue;
+            double near = 1 - press.along, far = press.along;
+            double lift = press.sink / (near * near + far * far);
+            pose->a = vec3d_add_scaled(pose->a, plane->normal, lift * near);
+            pose->b = vec3d_add_scaled(pose->b, plane->normal, lift * far);
+            pressed = true;
+        }
+    }
+    return pressed;
+}
+
+FUNC double pose_distance(Pose from, Pose to)
+{
+    return sqrt_d(max_d(vec3d_length_squared(vec3d_sub(to.a, from.a)),
+                        vec3d_length_squared(vec3d_sub(to.b, from.b))));
+}
+
+/* How far the shadow may go while what it has not listed stays a clearance away. */
+FUNC float free_radius(float radius, double clearance)
+{
+    return max_f(radius - (float)clearance, radius / 2);
+}
+
+FUNC double share_above_floor(GLOBAL const Plane *plane, Vec3d from, Vec3d to)
+{
+    double start = plane_height(plane, from), end = plane_height(plane, to);
+    double floor = min_d((double)plane->floor, start);
+    return end < floor ? (start - floor) / (start - end) : 1;
+}
+
+/* One span's shadow, and what it chases. Each array starts at the span's first slot. */
+typedef struct {
+    Bvh bvh;
+    int slot, edges;
+    GLOBAL Vec3 *points;
+    GLOBAL Anchor *anchors;
+    GLOBAL Touch *touches;
+} Shadow;
+
+FUNC Shadow shadow_of(Bvh bvh, SpanExtent span, GLOBAL Vec3 *points, GLOBAL Anchor *anchors,
+                      GLOBAL Touch *touches)
+{
+    Shadow shadow = {
+        bvh, span.slot, span.edges, points + span.slot, anchors + span.slot, touches + span.slot};
+    return shadow;
+}
+
+FUNC GLOBAL Anchor *shadow_anchor(const Shadow *shadow, int segment)
+{
+    return shadow->anchors + (size_t)segment * BATCH_WIDTH;
+}
+
+FUNC GLOBAL Touch *shadow_touch(const Shadow *shadow, int segment)
+{
+    return shadow->touches + (size_t)segment * BATCH_WIDTH;
+}
+
+FUNC bool shadow_collides(const Shadow *shadow, int segment)
+{
+    return segment >= 0 && segment < shadow->edges &&
+           shadow_anchor(shadow, segment)->plane_count >= 0;
+}
+
+FUNC Pose shadow_pose(const Shadow *shadow, int segment)
+{
+    GLOBAL const Vec3 *points = shadow->points + (size_t)segment * BATCH_WIDTH;
+    Pose pose = {vec3d_widen(points[0]), vec3d_widen(points[BATCH_WIDTH])};
+    return pose;
+}
+
+FUNC void resurvey(const Shadow *shadow, int segment, ContactStep step)
+{
+
+    anchor_place(shadow_anchor(shadow, segment), shadow_pose(shadow, segment));
+    survey(shadow->bvh, step, shadow_anchor(shadow, segment), shadow_touch(shadow, segment));
+}
+
+FUNC Vec3d lift_above_floors(const Shadow *shadow, int segment, Vec3d point)
+{
+    int count = shadow_collides(shadow, segment) ? shadow_anchor(shadow, segment)->plane_count : 0;
+    for (int i = 0; i < count; i++) {
+        GLOBAL const Plane *plane = shadow_touch(shadow, segment)->planes + i;
+        double lift = 2 * (double)plane->floor - plane_height(plane, point);
+        point = lift > 0 ? vec3d_add_scaled(point, plane->normal, lift) : point;
+    }
+    return point;
+}
+
+FUNC double share_in_ball(Vec3d centre, double radius, Vec3d from, Vec3d to)
+{
+    if (vec3d_length_squared(vec3d_sub(to, centre)) <= radius * radius)
+        return 1;
+    Vec3d start = vec3d_sub(from, centre), way = vec3d_sub(to, from);
+    double square = vec3d_dot(way, way), outwards = vec3d_dot(start, way);
+    double room = radius * radius - vec3d_dot(start, start);
+    return room > 0 && square > 0
+               ? (sqrt_d(outwards * outwards + square * room) - outwards) / square
+               : 0;
+}
+
+/* The share of a move that keeps one end of a segment in its safe region. */
+ROUTINE double safe_share(const Shadow *shadow, int segment, int end, Vec3d from, Vec3d to,
+                          double clearance)
+{
+    if (!shadow_collides(shadow, segment))
+        return 1;
+    GLOBAL const Anchor *anchor = shadow_anchor(shadow, segment);
+    double share = share_in_ball(vec3d_widen(end ? anchor->b : anchor->a),
+                                 (double)free_radius(anchor->radius, clearance), from, to);
+    for (int i = 0; i < anchor->plane_count; i++)
+        share =
+            min_d(share, share_above_floor(shadow_touch(shadow, segment)->planes + i, from, to));
+    return share;
+}
+
+FUNC bool is_safe(const Shadow *shadow, int segment, Pose pose, double clearance)
+{
+    Pose from = anchor_pose(shadow_anchor(shadow, segment));
+    return safe_share(shadow, segment, 0, from.a, pose.a, clearance) == 1 &&
+           safe_share(shadow, segment, 1, from.b, pose.b, clearance) == 1;
+}
+
+/* A node stays in the regions of both its segments. Otherwise they could come to lie on either side
+ * of a thin sheet, and hold the node inside it. */
+FUNC void move_shadow_node(const Shadow *shadow, int node, int neighbour, Vec3d to,
+                           double clearance)
+{
+    GLOBAL Vec3 *point = shadow->points + (size_t)node * BATCH_WIDTH;
+    Vec3d from = vec3d_widen(*point);
+    to = lift_above_floors(shadow, neighbour, to);
+    double share = min_d(safe_share(shadow, node - 1, 1, from, to, clearance),
+                         safe_share(shadow, node, 0, from, to, clearance));
+    if (share > 0 && vec3d_length_squared(to) < (double)BVH_FAR * (double)BVH_FAR)
+        *point = vec3d_narrow(vec3d_lerp(from, to, share));
+}
+
+typedef enum { CHASE_CAUGHT_UP, CHASE_GAINED, CHASE_STALLED } ChaseOutcome;
+
+FUNC ChaseOutcome chase_segment(const Shadow *shadow, int segment, const Probe *probe,
+                                ContactStep step)
+{
+    GLOBAL Anchor *anchor = shadow_anchor(shadow, segment);
+    Pose from = anchor_pose(anchor), to = probe->pose;
+    bool pressed = lift_pose(shadow_touch(shadow, segment), anchor->plane_count, probe, &to);
+    if ((!pressed || pose_distance(from, to) < STALE_MOVE * step.clearance) &&
+        is_safe(shadow, segment, to, step.clearance))
+        return CHASE_CAUGHT_UP;
+    move_shadow_node(shadow, segment, segment - 1, to.a, step.clearance);
+    move_shadow_node(shadow, segment + 1, segment + 1, to.b, step.clearance);
+    if (!(pose_distance(from, shadow_pose(shadow, segment)) > STALLED_MOVE * step.clearance))
+        return CHASE_STALLED;
+    resurvey(shadow, segment, step);
+    return CHASE_GAINED;
+}

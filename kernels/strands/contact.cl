@@ -1,0 +1,282 @@
+/* The passes of contact, which contact.h describes. An item takes one span, and sets of its
+ * segments are bits in a word. */
+#include "lib/bvh_segment.h"
+#include "strands/carry.h"
+#include "strands/springs.h"
+
+#define CHASE_ROUNDS 12
+
+/* A segment that the stiffest spring has not pushed out in this many steps is let through: its pins
+ * are dragging it, and the alternative is to stretch without limit. */
+#define MOST_STEPS_STUCK 24
+
+typedef struct {
+    GLOBAL double *nodes;
+    GLOBAL const double *history, *edges;
+    GLOBAL const Gaps *gaps;
+    GLOBAL double *loads;
+    GLOBAL int32_t *loaded;
+} ContactTables;
+
+typedef struct {
+    double depth, crossings;
+} SpanContact;
+
+FUNC int segment_slot(const Shadow *shadow, int segment)
+{
+    return shadow->slot + segment * BATCH_WIDTH;
+}
+
+FUNC int take_segment(uint32_t *segments)
+{
+    int segment = lowest_set_bit(*segments);
+    *segments &= *segments - 1;
+    return segment;
+}
+
+ROUTINE Probe slot_probe(const ContactTables *tables, int slot, double clearance)
+{
+    return probe_of(slot_position(tables->nodes, slot),
+                    slot_position(tables->nodes, slot + BATCH_WIDTH), tables->gaps[slot],
+                    tables->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)], clearance);
+}
+
+FUNC void store_load(const ContactTables *tables, int slot, const Load *load)
+{
+    GLOBAL double *row = tables->loads + slot_index(LOAD_COLUMNS, slot, 0);
+    for (int column = 0; column < LOAD_COLUMNS; column++)
+        row[(size_t)column * BATCH_WIDTH] = load->numbers[column];
+}
+
+FUNC void unload(const ContactTables *tables, int slot, GLOBAL Touch *touch)
+{
+    if (!tables->loaded[slot])
+        return;
+    Load none = {{0}};
+    store_load(tables, slot, &none);
+    tables->loaded[slot] = 0;
+    touch->loads[0] = touch->loads[1] = 0;
+    touch->acting = touch->steps_stuck = 0;
+    touch->stiffness /= 4;
+}
+
+FUNC void apply_springs(const ContactTables *tables, int slot, GLOBAL Touch *touch,
+                        ContactStep step, Springs *springs)
+{
+    double rest = tables->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)];
+    touch->stiffness = max_f(touch->stiffness, (float)least_stiffness(springs->depth, rest, step));
+    touch->acting = springs->acting;
+    for (int column = 0; column < LOAD_COLUMNS; column++)
+        springs->load.numbers[column] *= (double)touch->stiffness;
+    for (int end = 0; end < 2; end++) {
+        int node = slot + end * BATCH_WIDTH;
+        Vec3d start = slot_load3(tables->history, HISTORY_COLUMNS, node, HISTORY_POSITION);
+        add_friction(&springs->load, touch, end,
+                     vec3d_sub(slot_position(tables->nodes, node), start), step);
+    }
+    store_load(tables, slot, &springs->load);
+    tables->loaded[slot] = 1;
+}
+
+/* BDF2 takes a sudden stop for the start of a bounce, and silk does not bounce. So where a segment
+ * bore a load, its momentum may not carry it off the surface. */
+FUNC void stop_rebound(const ContactTables *tables, int slot, GLOBAL const Touch *touch,
+                       ContactStep step)
+{
+    double total = (double)(touch->loads[0] + touch->loads[1]), rebound = 0, squares = 0;
+    if (!(total > 0))
+        return;
+    Vec3d normal = vec3d_widen(touch->load_normal), targets[2];
+    for (int end = 0; end < 2; end++) {
+        int node = slot + end * BATCH_WIDTH;
+        double share = (double)touch->loads[end] / total;
+        targets[end] = slot_load3(tables->nodes, NODE_COLUMNS, node, NODE_TARGET);
+        Vec3d start = slot_load3(tables->history, HISTORY_COLUMNS, node, HISTORY_POSITION);
+        rebound += share * vec3d_dot(normal, vec3d_sub(targets[end], start));
+        squares += share * share;
+    }
+    rebound -= vec3d_dot(normal, vec3d_add(step.fall, vec3d_widen(touch->drift)));
+    for (int end = 0; end < 2 && rebound > 0; end++)
+        slot_store3(tables->nodes, NODE_COLUMNS, slot + end * BATCH_WIDTH, NODE_TARGET,
+                    vec3d_add_scaled(targets[end], normal,
+                                     -rebound * (double)touch->loads[end] / (total * squares)));
+}
+
+/* Most segments, most of the time, have no planes and are still within their balls. */
+FUNC uint32_t find_near_segments(const Shadow *shadow, const ContactTables *tables, float clearance)
+{
+    uint32_t near = 0;
+    Vec3 b = vec3d_narrow(slot_position(tables->nodes, shadow->slot));
+    for (int i = 0; i < shadow->edges; i++) {
+        GLOBAL const Anchor *anchor = shadow_anchor(shadow, i);
+        Vec3 a = b;
+        b = vec3d_narrow(slot_position(tables->nodes, segment_slot(shadow, i + 1)));
+        float radius = anchor->radius - 2 * clearance;
+        float moved = max_f(vec3_length_squared(vec3_sub(a, anchor->a)),
+                            vec3_length_squared(vec3_sub(b, anchor->b)));
+        bool is_free = anchor->plane_count < 0 ||
+                       (!anchor->plane_count && radius > 0 && moved < radius * radius);
+        near |= (uint32_t)(!is_free || tables->loaded[segment_slot(shadow, i)]) << i;
+    }
+    return near;
+}
+
+FUNC void drop_shadow(const Shadow *shadow, int segment, const ContactTables *tables,
+                      double clearance)
+{
+    Pose pose = slot_probe(tables, segment_slot(shadow, segment), clearance).pose;
+    shadow->points[(size_t)segment * BATCH_WIDTH] = vec3d_narrow(pose.a);
+    shadow->points[(size_t)(segment + 1) * BATCH_WIDTH] = vec3d_narrow(pose.b);
+    shadow_anchor(shadow, segment)->radius = -1;
+    shadow_anchor(shadow, segment)->plane_count = 0;
+}
+
+/* Takes stock of the last solve, while the planes are still those that it had. */
+FUNC void review_segment(const Shadow *shadow, int segment, const ContactTables *tables,
+                         ContactStep step)
+{
+    GLOBAL Touch *touch = shadow_touch(shadow, segment);
+    int slot = segment_slot(shadow, segment),
+        plane_count = shadow_anchor(shadow, segment)->plane_count;
+    if (!tables->loaded[slot])
+        return;
+    if (step.is_solved) {
+        Probe probe = slot_probe(tables, slot, step.clearance);
+        weigh_loads(touch, plane_count, &probe, step);
+    } else if (plane_count >= 0) {
+        stop_rebound(tables, slot, touch, step);
+    }
+}
+
+FUNC void chase(const Shadow *shadow, uint32_t behind, const ContactTables *tables,
+                ContactStep step)
+{
+    bool gained = true;
+    for (int round = 0; round < CHASE_ROUNDS && gained; round++) {
+        gained = false;
+        for (uint32_t left = behind; left;) {
+            int segment = take_segment(&left);
+            Probe probe = slot_probe(tables, segment_slot(shadow, segment), step.clearance);
+            ChaseOutcome outcome = chase_segment(shadow, segment, &probe, step);
+            gained |= outcome == CHASE_GAINED;
+            behind ^= (uint32_t)(outcome == CHASE_CAUGHT_UP) << segment;
+        }
+    }
+}
+
+/* Only depth that another iteration could lessen is noted. */
+FUNC void load_segment(const Shadow *shadow, int segment, const ContactTables *tables,
+                       ContactStep step, SpanContact *span)
+{
+    GLOBAL Touch *touch = shadow_touch(shadow, segment);
+    int slot = segment_slot(shadow, segment);
+    Probe probe = slot_probe(tables, slot, step.clearance);
+    bool cushions = step.is_solved ? tables->loaded[slot] != 0 : touch->acting != 0;
+    bool is_stuck = false;
+    Springs springs;
+    if (find_springs(touch, shadow_anchor(shadow, segment)->plane_count, &probe, step.clearance,
+                     cushions ? CUSHION_REACH : 0, &springs)) {
+        is_stuck = touch->stiffness >= (float)step.stiffest && springs.acting == touch->acting &&
+                   springs.depth > TOO_DEEP;
+        touch->steps_stuck = springs.depth > TOO_DEEP && touch->stiffness >= (float)step.stiffest
+                                 ? touch->steps_stuck + (!step.is_solved && springs.depth > 0.9)
+                                 : 0;
+        apply_springs(tables, slot, touch, step, &springs);
+        span->depth = max_d(span->depth, is_stuck ? 0 : springs.depth);
+    } else {
+        unload(tables, slot, touch);
+    }
+    if (step.counts_crossings &&
+        (touch->is_pierced || !is_safe(shadow, segment, probe.pose, step.clearance)) &&
+        bvh_any_hit(shadow->bvh, vec3d_narrow(probe.pose.a), vec3d_narrow(probe.pose.b))) {
+        span->crossings += 1;
+
+        span->depth = max_d(span->depth, is_stuck || touch->is_pierced ? 0 : 1);
+    }
+}
+
+/* Returns the segments that are left without a region. */
+FUNC uint32_t let_through(const Shadow *shadow, int segment, const ContactTables *tables,
+                          double clearance)
+{
+    uint32_t changed = 0;
+    shadow_touch(shadow, segment)->steps_stuck = 0;
+    drop_shadow(shadow, segment, tables, clearance);
+    for (int i = segment - 1; i <= segment + 1; i++)
+        if (shadow_collides(shadow, i)) {
+            shadow_anchor(shadow, i)->radius = -1;
+            changed |= 1U << i;
+        }
+    return changed;
+}
+
+FUNC SpanContact touch_span(const Shadow *shadow, const ContactTables *tables, ContactStep step)
+{
+    uint32_t near = find_near_segments(shadow, tables, (float)step.clearance);
+    for (uint32_t left = near; left;) {
+        int segment = take_segment(&left);
+        review_segment(shadow, segment, tables, step);
+        if (!shadow_collides(shadow, segment)) {
+            unload(tables, segment_slot(shadow, segment), shadow_touch(shadow, segment));
+            near ^= 1U << segment;
+        } else if (tables->loaded[segment_slot(shadow, segment)] &&
+                   shadow_touch(shadow, segment)->steps_stuck > MOST_STEPS_STUCK) {
+            near |= let_through(shadow, segment, tables, step.clearance);
+        }
+    }
+    for (uint32_t left = near; left;) {
+        int segment = take_segment(&left);
+        if (shadow_anchor(shadow, segment)->radius < 0)
+            resurvey(shadow, segment, step);
+    }
+    chase(shadow, near, tables, step);
+    SpanContact contact = {0, 0};
+    for (uint32_t left = near; left;)
+        load_segment(shadow, take_segment(&left), tables, step, &contact);
+    return contact;
+}
+
+KERNEL strand_touch(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes,
+                    GLOBAL const BvhLeaf *leaves, GLOBAL const SpanBatch *batches,
+                    GLOBAL double *nodes, GLOBAL const double *history, GLOBAL const double *edges,
+                    GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
+                    GLOBAL Touch *touches, GLOBAL double *loads, GLOBAL int32_t *loaded,
+                    GLOBAL double *status)
+{
+    ContactTables tables = {nodes, history, edges, gaps, loads, loaded};
+    Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
+                              anchors, touches);
+    SpanContact contact = touch_span(&shadow, &tables, step);
+    status[slot_index(STATUS_COLUMNS, span, STATUS_DEPTH)] = contact.depth;
+    status[slot_index(STATUS_COLUMNS, span, STATUS_CROSSINGS)] = contact.crossings;
+}
+
+/* Takes segments as they are to be on the right side of everything: those that did not collide
+ * until now, or all of them. */
+KERNEL strand_cast_shadows(int span, int resets, double clearance, GLOBAL const SpanBatch *batches,
+                           GLOBAL double *nodes, GLOBAL const double *edges,
+                           GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
+                           GLOBAL Touch *touches)
+{
+    ContactTables tables = {nodes, 0, edges, gaps, 0, 0};
+    Shadow shadow =
+        shadow_of(bvh_view(0, 0), span_extent(batches, span), shadows, anchors, touches);
+    for (int i = 0; i < shadow.edges; i++) {
+        Gaps own = gaps[segment_slot(&shadow, i)];
+        if (!(own.ends[0] + own.ends[1] > 0))
+            shadow_anchor(&shadow, i)->plane_count = -1;
+        else if (resets || !shadow_collides(&shadow, i))
+            drop_shadow(&shadow, i, &tables, clearance);
+    }
+}
+
+/* Before the tree is refitted to `points`. */
+KERNEL strand_carry(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes,
+                    GLOBAL const BvhLeaf *leaves, GLOBAL const float *points,
+                    GLOBAL const SpanBatch *batches, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
+                    GLOBAL Touch *touches)
+{
+    Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
+                              anchors, touches);
+    carry_shadow(&shadow, points, step);
+}
