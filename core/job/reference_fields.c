@@ -176,8 +176,9 @@ cJSON *reference_schema(void)
 {
     const Param single_scale = {"scale", PARAM_NUMBER, .initial = {1}, .help = "Along every axis."};
     cJSON *schema = describe_params_schema(reference_table);
-    cJSON *transform =
-        cJSON_GetObjectItemCaseSensitive(json_get(schema, "properties"), "transform");
+    /* The record is the first of its forms, and null the other. */
+    const cJSON *forms = json_get(json_get(json_get(schema, "properties"), "transform"), "anyOf");
+    cJSON *transform = cJSON_GetArrayItem(forms, 0);
     bool ok = allow_too(transform, "scale", describe_param_schema(&single_scale)) &&
               allow_too(schema, "transform", describe_param_schema(&transform_table[3]));
     return json_unless_failed(schema, ok);

@@ -1,8 +1,11 @@
 #include "common/message.h"
 
 #include <errno.h>
+#include <math.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* Far above any real message; it guards against a worker whose memory is corrupt. */
 #define MESSAGE_MAX_BYTES ((uint64_t)3 << 30)
@@ -54,33 +57,69 @@ static void append_part(GString *wire, const Blob *blob)
         g_string_append_len(wire, (const char *)blob->body, (gssize)blob->size);
 }
 
-static bool transfer(int socket, char *data, size_t size, bool sending)
+Channel channel_open(int socket)
 {
-    while (size) {
-        ssize_t moved =
-            sending ? send(socket, data, size, MSG_NOSIGNAL) : recv(socket, data, size, 0);
-        if (moved < 0 && errno == EINTR)
-            continue;
-        if (moved <= 0)
-            return false;
-        data += moved;
-        size -= (size_t)moved;
+    return (Channel){socket, g_string_new(NULL), g_string_new(NULL)};
+}
+
+void channel_close(Channel *channel)
+{
+    close(channel->socket);
+    g_string_free(channel->outgoing, true);
+    g_string_free(channel->incoming, true);
+}
+
+/* Also gives back the memory of a large message. */
+static void consume(GString **buffer, size_t size)
+{
+    GString *rest = g_string_new_len((*buffer)->str + size, (gssize)((*buffer)->len - size));
+    g_string_free(*buffer, true);
+    *buffer = rest;
+}
+
+static bool is_passing(ssize_t moved)
+{
+    return moved < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static bool send_some(Channel *channel)
+{
+    const GString *wire = channel->outgoing;
+    ssize_t sent = send(channel->socket, wire->str + channel->sent, wire->len - channel->sent,
+                        MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (sent < 0)
+        return is_passing(sent);
+    channel->sent += (size_t)sent;
+    if (channel->sent == wire->len) {
+        consume(&channel->outgoing, channel->sent);
+        channel->sent = 0;
     }
     return true;
 }
 
-bool message_send(int socket, const Message *message)
+static bool receive_some(Channel *channel)
+{
+    char chunk[65536];
+    ssize_t received = recv(channel->socket, chunk, sizeof chunk, MSG_DONTWAIT);
+    if (received > 0)
+        g_string_append_len(channel->incoming, chunk, received);
+    return received > 0 || is_passing(received);
+}
+
+bool channel_post(Channel *channel, const Message *message)
 {
     g_autofree char *head = cJSON_PrintUnformatted(message->head);
     if (!head)
         return false;
-    g_autoptr(GString) wire = g_string_set_size(g_string_sized_new(2048), sizeof(uint64_t));
+    GString *wire = channel->outgoing;
+    size_t start = wire->len;
+    g_string_set_size(wire, start + sizeof(uint64_t));
     append_part(wire, &(Blob){.size = strlen(head), .body = (uint8_t *)head});
     for (guint i = 0; i < message->blobs->len; i++)
         append_part(wire, &g_array_index(message->blobs, Blob, i));
-    uint64_t size = wire->len - sizeof size;
-    memcpy(wire->str, &size, sizeof size);
-    return transfer(socket, wire->str, wire->len, true);
+    uint64_t size = wire->len - start - sizeof size;
+    memcpy(wire->str + start, &size, sizeof size);
+    return send_some(channel);
 }
 
 static bool read_parts(const char *at, const char *end, GArray *blobs)
@@ -105,17 +144,34 @@ static bool read_parts(const char *at, const char *end, GArray *blobs)
     return true;
 }
 
-bool message_receive(int socket, Message *message)
+/* Fails only if what has come is damaged. */
+static bool take_message(Channel *channel, Message *message)
+{
+    const GString *wire = channel->incoming;
+    uint64_t size = 0;
+    if (wire->len < sizeof size)
+        return true;
+    memcpy(&size, wire->str, sizeof size);
+    if (size > wire->len - sizeof size)
+        return size <= MESSAGE_MAX_BYTES;
+    message->blobs = blobs_new();
+    if (read_parts(wire->str + sizeof size, wire->str + sizeof size + size, message->blobs))
+        message->head = parse_own_json(message_text(message, ""));
+    consume(&channel->incoming, sizeof size + size);
+    return message->head != NULL;
+}
+
+bool channel_listen(Channel *channel, double seconds, Message *message)
 {
     message_clear(message);
-    message->blobs = blobs_new();
-    uint64_t size = 0;
-    if (!transfer(socket, (char *)&size, sizeof size, false) || size > MESSAGE_MAX_BYTES)
-        return false;
-    g_autofree char *wire = g_try_malloc(size);
-    if (!wire || !transfer(socket, wire, size, false) ||
-        !read_parts(wire, wire + size, message->blobs))
-        return false;
-    message->head = parse_own_json(message_text(message, ""));
-    return message->head != NULL;
+    double deadline = clock_now() + seconds;
+    for (bool in_time = true; take_message(channel, message); in_time = clock_now() < deadline) {
+        if (message->head || !in_time)
+            return true;
+        struct pollfd peer = {channel->socket, POLLIN | (channel->outgoing->len ? POLLOUT : 0)};
+        poll(&peer, 1, (int)ceil(CLAMP(deadline - clock_now(), 0, 3600) * 1000));
+        if (peer.revents & ~POLLOUT ? !receive_some(channel) : peer.revents && !send_some(channel))
+            return false;
+    }
+    return false;
 }

@@ -18,6 +18,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_clear)
 /* The body of a blob in the message, or NULL. */
 const char *message_text(const Message *message, const char *id);
 
-/* Both block, and fail if the other end has gone or the socket's own timeout passes. */
-bool message_send(int socket, const Message *message);
-bool message_receive(int socket, Message *message);
+/* One end of a socket. It never blocks on a peer that has stopped, even in the middle of a message,
+ * so whoever watches that peer can go on watching. */
+typedef struct {
+    int socket;
+    GString *outgoing, *incoming;
+    size_t sent;
+} Channel;
+
+Channel channel_open(int socket);
+void channel_close(Channel *channel);
+
+/* Both fail if the peer has gone. What cannot be sent at once is sent while listening. */
+bool channel_post(Channel *channel, const Message *message);
+
+/* Waits up to `seconds`, and leaves the message empty if no whole one has come. */
+bool channel_listen(Channel *channel, double seconds, Message *message);

@@ -41,6 +41,7 @@ static const Setting settings[] = {
     {FIELD(max_json_depth), COUNT, "64", 8, 500, "The deepest nesting in a request"},
     {FIELD(max_asset_bytes), SIZE, "2G", 1, 0x1p50, "The largest asset"},
     {FIELD(max_job_bytes), SIZE, "8G", 0x1p20, 0x1p50, "The memory of one job"},
+    {FIELD(max_job_seconds), TIME, "0", 0, 1e9, "The running time of one job; 0 is no limit"},
     {FIELD(max_queued_jobs), COUNT, "10000", 1, 1e7, "Jobs that may wait to run"},
     {FIELD(max_waiters), COUNT, "1024", 1, 1e6, "Requests that may wait for a job"},
     {FIELD(max_connections), COUNT, "2048", 1, 1e6, "Open connections"},

@@ -38,15 +38,21 @@ void request_drop_body(Request *request)
         gnutls_hash_deinit(g_steal_pointer(&body->hash), NULL);
 }
 
+static void drop_reply_body(Reply *reply)
+{
+    g_clear_pointer(&reply->body, g_free);
+    if (reply->file >= 0)
+        close(reply->file);
+    reply->file = -1;
+}
+
 void request_clear(Request *request)
 {
     request_drop_body(request);
     g_free(request->path);
     g_array_unref(request->query);
     g_ptr_array_unref(request->reply.headers);
-    g_free(request->reply.body);
-    if (request->reply.file >= 0)
-        close(request->reply.file);
+    drop_reply_body(&request->reply);
 }
 
 static const QueryPair *find_pair(const Request *request, const char *key)
@@ -159,6 +165,7 @@ static void set_text(Request *request, int status, const char *media_type, char 
 void reply_set_problem(Request *request, const Problem *problem)
 {
     request_drop_body(request);
+    drop_reply_body(&request->reply);
     if (problem->status == 429 || problem->status == 503)
         reply_header(request, "Retry-After", "1");
     if (problem->status == 401)

@@ -37,7 +37,10 @@ static void take_stages(Watch *watch, const Message *message)
 static void take_progress(Watch *watch, const Message *message)
 {
     watch->progress = CLAMP(field_number(message->head, "progress", 0), 0, 1);
-    COPY_TEXT(watch->device, field_text(message->head, "device", "cpu"));
+    const char *device = field_text(message->head, "device", "cpu");
+    if (!g_str_equal(device, watch->device))
+        LOG(LOG_DEBUG, "device_taken", {"job", watch->attempt->job}, {"device", device});
+    COPY_TEXT(watch->device, device);
     take_stages(watch, message);
 }
 
@@ -87,17 +90,30 @@ static bool still_held(Watch *watch, double now)
     return held;
 }
 
+static bool is_out_of_time(Watch *watch, double seconds)
+{
+    Problem *problem = &watch->outcome.problem;
+    double timeout = watch->attempt->timeout;
+    double limit = watch->station->process->options->max_job_seconds;
+    if (timeout > 0 && seconds > timeout) {
+        problem_set(problem, 422, "the job ran past its timeout of %g s", timeout);
+        error_within(&problem->error, "timeout");
+    } else if (limit > 0 && seconds > limit) {
+        problem_set(problem, 422, "the job ran past this daemon's limit of %g s", limit);
+    }
+    return problem->status != 0;
+}
+
 /* Returns false, with the outcome set, if the attempt must end. */
 static bool tick(Watch *watch)
 {
     const Station *station = watch->station;
     Outcome *outcome = &watch->outcome;
-    double now = clock_now(), timeout = watch->attempt->timeout;
+    double now = clock_now();
     watch->next_tick = now + TICK_SECONDS;
-    if (timeout > 0 && now > watch->started + timeout) {
+    if (is_out_of_time(watch, now - watch->started)) {
         outcome->type = OUTCOME_FAILED;
-        problem_set(&outcome->problem, 422, "the job ran past its timeout of %g s", timeout);
-        return error_within(&outcome->problem.error, "timeout");
+        return false;
     }
     if (!process_check(station->process, &outcome->problem))
         return false;

@@ -23,7 +23,7 @@ Helpers *helpers_new(const Options *options, const BlobFolder *folder, int count
                       count,
                       count};
     for (int i = 0; i < count; i++) {
-        self->processes[i] = (Process){options, folder};
+        self->processes[i] = (Process){options, folder, "ropewalk-helper"};
         self->idle[i] = &self->processes[i];
     }
     return self;

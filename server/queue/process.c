@@ -4,8 +4,6 @@
 #include "worker/worker.h"
 
 #include <errno.h>
-#include <math.h>
-#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -13,13 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A worker that stops in the middle of a message must not hold its thread for long. */
-#define TRANSFER_SECONDS 10
-
 static char *describe_settings(const Process *process)
 {
     const Options *options = process->options;
     cJSON *settings = cJSON_CreateObject();
+    cJSON_AddStringToObject(settings, "name", process->name);
     cJSON_AddStringToObject(settings, "folder", process->folder->path);
     cJSON_AddNumberToObject(settings, "min_free_bytes", options->min_free_bytes);
     cJSON_AddNumberToObject(settings, "max_job_bytes", options->max_job_bytes);
@@ -59,10 +55,7 @@ static bool start(Process *process, Problem *fault)
         process->pid = 0;
         return problem_set(fault, 500, "starting a worker: %s", g_strerror(failure));
     }
-    process->socket = ends[0];
-    struct timeval patience = {TRANSFER_SECONDS};
-    setsockopt(process->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(process->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    process->channel = channel_open(ends[0]);
     LOG(LOG_DEBUG, "worker_started", {"pid", .number = process->pid});
     return true;
 }
@@ -74,7 +67,7 @@ static int kill_and_reap(Process *process)
     kill(process->pid, SIGKILL);
     while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
         continue;
-    close(process->socket);
+    channel_close(&process->channel);
     process->pid = 0;
     return status;
 }
@@ -105,22 +98,21 @@ static bool lose(Process *process, int status, const char *cause, Problem *fault
 bool process_send(Process *process, const Message *task, Problem *fault)
 {
     process->last_heard = clock_now();
-    if (process->pid && message_send(process->socket, task))
+    if (process->pid && channel_post(&process->channel, task))
         return true;
     /* One that died while idle is no fault of this task. */
     process_stop(process);
     return start(process, fault) &&
-           (message_send(process->socket, task) || lose(process, 500, NULL, fault));
+           (channel_post(&process->channel, task) || lose(process, 500, NULL, fault));
 }
 
 bool process_listen(Process *process, double seconds, Message *message, Problem *fault)
 {
-    message_clear(message);
-    struct pollfd worker = {process->socket, POLLIN};
-    if (poll(&worker, 1, (int)ceil(fmax(seconds, 0) * 1000)) < 1)
-        return true;
-    process->last_heard = clock_now();
-    return message_receive(process->socket, message) || lose(process, 500, NULL, fault);
+    if (!channel_listen(&process->channel, seconds, message))
+        return lose(process, 500, NULL, fault);
+    if (message->head)
+        process->last_heard = clock_now();
+    return true;
 }
 
 /* Mapped files do not count, since the kernel can drop them. */

@@ -6,13 +6,14 @@
 
 #include <sys/types.h>
 
-/* Start it as {options, folder}; the worker is spawned on first need. */
+/* Start it as {options, folder, name}; the worker is spawned on first need. */
 typedef struct {
     const Options *options;
     const BlobFolder *folder;
+    const char *name; /* as `ps` shows it */
     char auto_device[16];
     pid_t pid;
-    int socket;
+    Channel channel;
     double last_heard;
 } Process;
 

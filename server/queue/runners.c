@@ -143,7 +143,7 @@ static void *run(void *data)
 static void start_runner(Runners *self, Runner *runner)
 {
     runner->all = self;
-    runner->process = (Process){self->options, store_folder(self->store)};
+    runner->process = (Process){self->options, store_folder(self->store), "ropewalk-solver"};
     runner->thread = thread_start("runner", run, runner);
 }
 

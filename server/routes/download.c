@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_read(const Request *request)
 {
@@ -78,7 +79,8 @@ static bool attach(Request *request, const Blob *blob, Span span, Problem *probl
     }
     reply->file = blob_open(store_folder(request->service->store), blob->name);
     if (reply->file >= 0)
-        return true;
+        return lseek(reply->file, 0, SEEK_END) == (off_t)blob->size ||
+               problem_set(problem, 500, "the stored file %s has changed size", blob->name);
     return errno == ENOENT ? problem_set(problem, 404, "the stored file has been removed")
                            : problem_from_errno(problem, "opening a stored file");
 }

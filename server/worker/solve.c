@@ -23,7 +23,7 @@ static void report(Solve *solve)
     solve->stages_changed = false;
     if (cJSON_AddNumberToObject(message.head, "progress", solve->progress) &&
         cJSON_AddStringToObject(message.head, "device", solve->device))
-        message_send(solve->task->worker->socket, &message);
+        channel_post(&solve->task->worker->channel, &message);
 }
 
 static void on_progress(void *data, double fraction)

@@ -1,8 +1,9 @@
 #include "worker/task.h"
 
 #include <fcntl.h>
+#include <malloc.h>
+#include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -143,9 +144,9 @@ static void *exit_with_daemon(void *unused)
     _exit(0);
 }
 
-static void settle_in(void)
+static void settle_in(const char *name)
 {
-    prctl(PR_SET_NAME, "ropewalk-worker");
+    prctl(PR_SET_NAME, name);
     fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC);
     /* When the machine runs out of memory, a worker is the right thing to lose. */
     g_file_set_contents_full("/proc/self/oom_score_adj", "500", -1, 0, 0, NULL);
@@ -156,7 +157,7 @@ int worker_main(const char *settings_text)
 {
     g_autoptr(cJSON) settings = parse_own_json(settings_text);
     Worker worker = {
-        .socket = WORKER_SOCKET,
+        .channel = channel_open(WORKER_SOCKET),
         .folder = {field_text(settings, "folder", ""),
                    (uint64_t)field_number(settings, "min_free_bytes", 0)},
         .max_job_bytes = (size_t)field_number(settings, "max_job_bytes", 0),
@@ -165,13 +166,17 @@ int worker_main(const char *settings_text)
                            .auto_device = field_text(settings, "auto_device", NULL)},
     };
     device_options_from_environment(&worker.device_options);
-    settle_in();
+    settle_in(field_text(settings, "name", ""));
     for (;;) {
         g_auto(Message) task = {0};
-        if (!message_receive(worker.socket, &task))
+        if (!channel_listen(&worker.channel, INFINITY, &task))
             _exit(0); /* not exit(): drivers' own teardown can hang */
+        double started = clock_now();
         g_auto(Message) answer = worker_answer(&worker, &task);
-        if (!answer.head || !message_send(worker.socket, &answer))
+        if (!answer.head || !channel_post(&worker.channel, &answer))
             _exit(1);
+        /* An idle worker should not sit on what a large task once needed. */
+        if (clock_now() > started + 0.1)
+            malloc_trim(0);
     }
 }

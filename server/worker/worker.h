@@ -22,7 +22,7 @@
 #define WORKER_SOCKET 3
 
 typedef struct {
-    int socket;
+    Channel channel;
     BlobFolder folder;
     size_t max_job_bytes;
     int max_json_depth;

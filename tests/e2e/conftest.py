@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("service")
+pytest.register_assert_rewrite("crowd", "service")
 
+from crowd import right_answers  # noqa: E402
+from postgres import Postgres  # noqa: E402
 from service import Daemon  # noqa: E402
 
 
@@ -38,3 +40,14 @@ def test_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("ROPEWALK_TEST_DATA names no folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def answers(daemon):
+    return right_answers(daemon)

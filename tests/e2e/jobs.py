@@ -14,3 +14,30 @@ def large(seed=0, count=20000, **more):
 
 def after(job_id, name="line", **more):
     return {"inputs": {name: {"job": job_id, "geometry": name}}, "stages": [], **more}
+
+
+def windy(seed=0, frames=24, rings=8, **more):
+    """A simulation. Only its last frame is returned, so it takes time rather than space."""
+    return {
+        "seed": seed,
+        "device": "cpu",
+        "frames": {"start": 1, "end": frames},
+        "output_frames": {"start": frames, "end": frames},
+        "stages": [
+            {"kind": "sample.orb", "params": {"rings": rings, "released": 0}},
+            {"kind": "web.animate", "params": {"wind": [0, 0, 2], "turbulence": 1}},
+        ],
+        **more,
+    }
+
+
+def endless(seed=0, **more):
+    return windy(seed, frames=100000, rings=40, **more)
+
+
+def broken(asset):
+    """Passes submission, and fails when it runs, if the asset is not a mesh."""
+    return {"inputs": {"line": {"asset": asset, "format": "obj"}}, "stages": []}
+
+
+NOT_A_MESH = b"v 0 0 0\nf 1 2 3\n"

@@ -1,8 +1,10 @@
 """A real daemon on loopback, and a small HTTP client for it."""
 
+import contextlib
 import http.client
 import json
 import os
+import random
 import signal
 import ssl
 import subprocess
@@ -110,16 +112,17 @@ class Client:
 class Daemon(Client):
     """Keyword arguments are flags: max_waiters=2 is --max-waiters 2."""
 
-    def __init__(self, data, env=None, **flags):
+    def __init__(self, data, env=None, program=DAEMON, **flags):
         super().__init__("")
+        self.program = program
         self.data = Path(data)
         self.env = {**os.environ, **(env or {})}
         self.flags = {"listen": "127.0.0.1:0", "data": data, **flags}
-        self.log_path = self.data.with_name(f"{self.data.name}-{id(self):x}.log")
+        self.log_path = self.data.with_name(f"{self.data.name}-{time.monotonic_ns()}.log")
         self.start()
 
     def start(self):
-        command = [DAEMON, "--exit-on-stdin-close"]
+        command = [self.program, "--exit-on-stdin-close"]
         for name, value in self.flags.items():
             command += ["--" + name.replace("_", "-")] + ([] if value is True else [str(value)])
         with self.log_path.open("ab") as log:
@@ -155,12 +158,51 @@ class Daemon(Client):
         lines = [line for line in self.log_path.read_text().splitlines() if line.startswith("{")]
         return [event for event in map(json.loads, lines) if event["event"] == name]
 
-    def workers(self):
-        """The ids of its child processes."""
+    def workers(self, kind="solver"):
+        """The process ids of its solvers or helpers."""
         found = []
         for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
-            found += map(int, (thread / "children").read_text().split())
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                for child in (thread / "children").read_text().split():
+                    if Path(f"/proc/{child}/comm").read_text() == f"ropewalk-{kind}\n":
+                        found.append(int(child))
         return found
+
+    def signal_all(self, number):
+        for pid in [*self.workers(), *self.workers("helper"), self.process.pid]:
+            os.kill(pid, number)
+
+    def files(self):
+        return list((self.data / "blobs").iterdir())
+
+    def wait_until_running(self, job_id):
+        eventually(lambda: self.job(job_id)["state"] == "running")
+        return job_id
+
+    @contextlib.contextmanager
+    def solvers_paused(self):
+        """A job that a paused solver takes stays running, at no cost, until the block ends."""
+        if not self.workers():
+            self.run({"stages": [], "seed": random.getrandbits(31)}, format="safetensors")
+        handles = [os.pidfd_open(pid) for pid in self.workers()]
+        try:
+            for handle in handles:
+                signal.pidfd_send_signal(handle, signal.SIGSTOP)
+            yield
+        finally:
+            for handle in handles:
+                with contextlib.suppress(ProcessLookupError):
+                    signal.pidfd_send_signal(handle, signal.SIGCONT)
+                os.close(handle)
+
+
+def refusal(data, **flags):
+    """What a daemon says when it will not start."""
+    try:
+        Daemon(data, **flags).stop()
+    except RuntimeError as error:
+        return str(error)
+    raise AssertionError("it started")
 
 
 def eventually(condition, seconds=30):

@@ -115,11 +115,11 @@ def test_delete_removes_the_job_and_its_file(start_daemon):
     daemon = start_daemon()
     job = daemon.wait(daemon.submit(large()))["id"]
     daemon.result(job)
-    assert len(list((daemon.data / "blobs").iterdir())) == 1
+    assert len(daemon.files()) == 1
     daemon.request("DELETE", f"/v1/jobs/{job}").expect(204)
     daemon.get(f"/v1/jobs/{job}").problem(404)
     daemon.get(f"/v1/jobs/{job}/result").problem(404)
-    assert not list((daemon.data / "blobs").iterdir())
+    assert not daemon.files()
 
 
 def test_a_dry_run_estimates_and_stores_nothing(start_daemon):
