@@ -72,14 +72,27 @@ FUNC int64_t joint_arc_length(const ChainState *state, int joint, int64_t excess
            excess_before;
 }
 
-FUNC void put_joint(Tile *tile, int lane, GLOBAL const int64_t *starts, int *piece, int64_t at)
+/* A piece, with where it starts and ends. */
+typedef struct {
+    int piece;
+    int64_t start, end;
+} Cursor;
+
+FUNC Cursor cursor_at(const Chain *chain, int64_t at)
 {
-    /* The first step is taken without a branch, which would often be mispredicted. */
-    *piece += at >= starts[*piece + 1];
-    while (at >= starts[*piece + 1])
-        ++*piece;
-    tile->piece[lane] = *piece;
-    tile->distance[lane] = (float)(at - starts[*piece]);
+    int piece = find_piece(chain->starts, chain->track.piece_count, at);
+    Cursor cursor = {piece, chain->starts[piece], chain->starts[piece + 1]};
+    return cursor;
+}
+
+FUNC void put_joint(Tile *tile, int lane, const Chain *chain, Cursor *cursor, int64_t at)
+{
+    while (at >= cursor->end) {
+        cursor->start = cursor->end;
+        cursor->end = chain->starts[++cursor->piece + 1];
+    }
+    tile->piece[lane] = cursor->piece;
+    tile->distance[lane] = (float)(at - cursor->start);
     tile->along[lane] = (float)at;
 }
 
@@ -91,10 +104,10 @@ FUNC void locate_joints(Tile *tile, const Chain *chain, int64_t excess_before)
     link = link < 0 && chain->state.joined ? count - 1 : link;
     int64_t at =
         joint_arc_length(&chain->state, tile->first, excess_before) - link_step(chain, link);
-    int piece = find_piece(chain->starts, chain->track.piece_count, at);
+    Cursor cursor = cursor_at(chain, at);
     if (!chain->track.closed && link >= 0 && link + LANES <= count) {
         for (int lane = 0; lane < LANES; lane++, link++) {
-            put_joint(tile, lane, chain->starts, &piece, at);
+            put_joint(tile, lane, chain, &cursor, at);
             at += plain_step(&chain->state, link) + chain->excess[link];
         }
         return;
@@ -104,9 +117,9 @@ FUNC void locate_joints(Tile *tile, const Chain *chain, int64_t excess_before)
             bool seam = chain->state.joined && link == count;
             link = seam ? 0 : link;
             at = seam ? 0 : (at % length + length) % length;
-            piece = find_piece(chain->starts, chain->track.piece_count, at);
+            cursor = cursor_at(chain, at);
         }
-        put_joint(tile, lane, chain->starts, &piece, at);
+        put_joint(tile, lane, chain, &cursor, at);
         at += link_step(chain, link++);
     }
 }

@@ -238,3 +238,22 @@ Test(links, thread_curves_from_blender)
         array_ints(result_attribute(run, "links", DOMAIN_POINT, "chain"), 0)[link_count(run) - 1],
         1);
 }
+
+Test(links, joints_touch_round_a_hairpin)
+{
+    for (int shift = 0; shift < 20; shift++) {
+        Run *run = run_ok(
+            NULL,
+            LINKS_JOB("'points': [[0,0,0], [%g,0,0], [-10,3,2]], 'curves': [[0,1,2]]", CASE_LINK),
+            30 + 0.3 * shift);
+        expect_below(reported(run, 0, "max_joint_gap"), 2e-4);
+        cr_expect(reported(run, 0, "max_bend") > 80 && warned(run, 0, "tighter"));
+    }
+}
+
+Test(links, a_tangle_that_cannot_be_solved_is_reported)
+{
+    Run *run = run_ok(scene_of("curves", random_path(0, 2000, 0.05, 0.2, 0.5)),
+                      GIVEN_LINKS_JOB(CASE_LINK));
+    cr_expect(warned(run, 0, "did not converge") && reported(run, 0, "max_joint_gap") > 1e-3);
+}

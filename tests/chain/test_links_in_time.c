@@ -179,3 +179,16 @@ Test(races, chains)
     expect_same_bytes_everywhere(
         NULL, LINKS_JOB("'points': [[0,0,0], [200,0,0]], 'curves': [[0,1]]", CASE_LINK));
 }
+
+Test(links_in_time, follow_a_simulated_strand)
+{
+    Geometry strand = helix(1, 0, 0.1, 40);
+    Array pins =
+        geometry_add_attribute(&strand, lasting_arena(), DOMAIN_POINT, "pin", VALUE_INT, 1, PLAIN);
+    array_ints(&pins, 0)[0] = 1;
+    Run *run = run_ok(scene_of("curves", strand),
+                      "{'frames': {'start': 1, 'end': 12}, 'stages': [{'kind': 'web.animate'}, "
+                      "{'kind': 'chain.links', 'params': {'inner_length': 0.02}}]}");
+    expect_below(link_of(run, 11, 25).centre.y, -0.05);
+    expect_below(worst_joint(run, 1, 0), 1e-5);
+}

@@ -55,6 +55,11 @@ static bool scan_model(const StageContext *context, int port, LinkSize given, co
                                   "the link mesh has no hole for its neighbours to pass through; "
                                   "give one closed ring, or `inner_length`, `inner_width` and "
                                   "`wire`");
+    if (size->inner_length < LEAST_LINK_SIZE)
+        return stage_refuse_input(
+            context, port, error,
+            "the link mesh is too small: its inner length is %g, and the least is %g",
+            size->inner_length, LEAST_LINK_SIZE);
     if (!has_hole)
         report_warn(context->report,
                     "The link mesh has no hole, so the given sizes are unchecked.");

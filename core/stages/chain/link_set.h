@@ -8,6 +8,9 @@
 /* In chain.links, model m is read from and written to this port plus m. */
 #define FIRST_LINK_PORT 1
 
+/* Any curve measured in such links still has a finite square. */
+#define LEAST_LINK_SIZE 1e-9
+
 typedef struct {
     int count;
     LinkModel models[MAX_LINK_MODELS];

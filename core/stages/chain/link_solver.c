@@ -10,6 +10,13 @@
 #define FIRST_BATCH 4
 #define MAX_ROUNDS 256
 
+/* Kernels write it before they read it, so a device need not spend time zeroing it. */
+static Buffer *work_space(const LinkSolver *solver, size_t count, size_t size)
+{
+    return device_output(solver->device, arena_allocate(solver->scratch, count, size),
+                         count * size);
+}
+
 bool link_solver_open(LinkSolver *solver, Error *error)
 {
     const IndexLists *curves = &solver->curves->curves;
@@ -34,13 +41,13 @@ bool link_solver_open(LinkSolver *solver, Error *error)
     solver->on_device.normals =
         solver->normals ? device_output(device, solver->spare_normals, numbers * sizeof(float))
                         : solver->on_device.points;
-    solver->on_device.pieces = device_scratch(device, indices * sizeof(TrackPiece));
-    solver->on_device.starts = device_scratch(device, indices * sizeof(int64_t));
+    solver->on_device.pieces = work_space(solver, indices, sizeof(TrackPiece));
+    solver->on_device.starts = work_space(solver, indices, sizeof(int64_t));
     solver->on_device.tracks = device_output(device, solver->tracks, chains * sizeof(ChainTrack));
     solver->on_device.slots = device_output(device, solver->slots, chains * sizeof(ChainSlots));
     solver->on_device.plans = device_output(device, solver->plans, chains * sizeof(ChainPlan));
     solver->on_device.states = device_output(device, solver->states, chains * sizeof(ChainState));
-    return true;
+    return arena_ok(solver->scratch, error);
 }
 
 bool link_solver_is_animated(const LinkSolver *solver)

@@ -47,3 +47,9 @@ void link_solver_number_links(LinkSolver *solver);
 
 /* Writes three and four floats for each link, and completes `states`. */
 bool link_solver_place(LinkSolver *solver, float *centres, float *orients, Error *error);
+
+/* Of one chain's links, as last solved. */
+static inline int link_solver_visible(const LinkSolver *solver, int chain)
+{
+    return min_i(solver->states[chain].visible, solver->slots[chain].capacity);
+}

@@ -6,14 +6,11 @@
  * them along it until every link has its true length. */
 #include "geometry/bake.h"
 #include "lib/maths_double.h"
-#include "stages/chain/link_plan.h"
+#include "stages/chain/link_report.h"
 #include "stages/chain/link_set.h"
 
 enum { CURVES };
 enum { LINKS };
-
-/* In links: smaller misses are rounding, and get no warning. */
-#define NOTICEABLE 0.01
 
 typedef struct {
     double inner_length, inner_width, wire;
@@ -27,13 +24,13 @@ typedef struct {
 } Settings;
 
 static const Param params[] = {
-    {PARAM(Settings, inner_length, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = 1e-9, .max = 1e9,
-     .automatic = "scanned from `link`; without one, four wires or else 5 cm",
+    {PARAM(Settings, inner_length, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = LEAST_LINK_SIZE,
+     .max = 1e9, .automatic = "scanned from `link`; without one, four wires or else 5 cm",
      .help = "Length of the hole in a link, which is also the spacing of a taut chain."},
-    {PARAM(Settings, inner_width, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = 1e-9, .max = 1e9,
-     .automatic = "scanned from `link`; without one, 1.5 wires",
+    {PARAM(Settings, inner_width, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = LEAST_LINK_SIZE,
+     .max = 1e9, .automatic = "scanned from `link`; without one, 1.5 wires",
      .help = "Width of the hole in a link. A wider one lets joints twist further."},
-    {PARAM(Settings, wire, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = 1e-9, .max = 1e9,
+    {PARAM(Settings, wire, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = LEAST_LINK_SIZE, .max = 1e9,
      .automatic = "scanned from `link`; without one, a quarter of the inner length",
      .help = "Diameter of the wire, and so the distance between a joint's pitch and yaw pivots."},
     {PARAM(Settings, link_axis, PARAM_VECTOR), .automatic = "the mesh's longest axis",
@@ -83,11 +80,6 @@ typedef struct {
     int key;
 } Instances;
 
-static int visible_links(const LinkSolver *solver, int chain)
-{
-    return min_i(solver->states[chain].visible, solver->slots[chain].capacity);
-}
-
 static void label_links(void *data, int begin, int end)
 {
     const Instances *instances = data;
@@ -111,7 +103,8 @@ static void show_links(void *data, int begin, int end)
     for (int chain = begin; chain < end; chain++) {
         int32_t *visible = array_ints(&instances->visible, instances->key) +
                            instances->solver->slots[chain].first_link;
-        for (int link = 0, count = visible_links(instances->solver, chain); link < count; link++)
+        for (int link = 0, count = link_solver_visible(instances->solver, chain); link < count;
+             link++)
             visible[link] = 1;
     }
 }
@@ -150,74 +143,6 @@ static bool start_instances(StageContext *context, const LinkSet *set, Instances
     return true;
 }
 
-static void report_frame(Report *report, const LinkPlanner *planner, double frame)
-{
-    const LinkSolver *solver = planner->solver;
-    double gap = 0, slide = 0, twist = 0, shortfall = 0, surplus = 0, cosine = 1;
-    double tight = 0, hidden = 0, unsolved = 0;
-    for (int chain = 0; chain < solver->chain_count; chain++) {
-        const ChainState *state = &solver->states[chain];
-        gap = max_d(gap, state->gap);
-        slide = max_d(slide, (double)state->slide / TICKS_PER_LINK);
-        twist = max_d(twist, abs_d(planner->plans[chain].twist));
-        shortfall = max_d(-state->overrun, shortfall);
-        surplus = max_d(state->overrun, surplus);
-        cosine = min_d(cosine, state->bend_cosine);
-        tight += state->tight_joints;
-        hidden += solver->slots[chain].capacity - visible_links(solver, chain);
-        unsolved += !state->converged;
-    }
-    double length = solver->shapes.length;
-    report_worst(report, "max_joint_gap", gap * length, frame);
-    report_worst(report, "max_slide", slide * length, frame);
-    report_worst(report, "max_twist", 360 * twist, frame);
-    report_worst(report, "max_bend", degrees_d(acos_d(cosine)), frame);
-    report_worst(report, "shortfall", shortfall * length, frame);
-    report_worst(report, "surplus", surplus * length, frame);
-    report_worst(report, "twist_shortfall", 360 * planner->twist_shortfall, frame);
-    report_worst(report, "tight_joints", tight, frame);
-    report_worst(report, "hidden_links", hidden, frame);
-    report_worst(report, "unsolved_chains", unsolved, frame);
-}
-
-static double figure(const Report *report, const char *key)
-{
-    const Report *found = report_find(report, key);
-    return found ? found->number : 0;
-}
-
-static void warn_of_misses(Report *report, const LinkPlanner *planner)
-{
-    double noticeable = NOTICEABLE * planner->solver->shapes.length;
-    if (figure(report, "shortfall") > noticeable)
-        report_warn(report,
-                    "A chain falls short of its end by %.4g at frame %g; links are never "
-                    "stretched, so raise `count`.",
-                    figure(report, "shortfall"), figure(report, "shortfall_frame"));
-    if (figure(report, "surplus") > noticeable)
-        report_warn(report,
-                    "A chain is too long by %.4g at frame %g, with its links slid as far together "
-                    "as they go; use fewer or shorter links.",
-                    figure(report, "surplus"), figure(report, "surplus_frame"));
-    if (figure(report, "twist_shortfall") > 0.01)
-        report_warn(report, "A chain's joints cannot take %.4g degrees of its twist at frame %g.",
-                    figure(report, "twist_shortfall"), figure(report, "twist_shortfall_frame"));
-    if (figure(report, "tight_joints") > 0)
-        report_warn(report,
-                    "%.0f joints bend tighter than a radius of 3 links at frame %g, and may "
-                    "overlap; the sharpest bend is %.1f degrees.",
-                    figure(report, "tight_joints"), figure(report, "tight_joints_frame"),
-                    figure(report, "max_bend"));
-    if (figure(report, "unsolved_chains") > 0)
-        report_warn(report,
-                    "The solve did not converge on %.0f chains at frame %g, and joints are up to "
-                    "%.4g out; smooth their curves or use shorter links.",
-                    figure(report, "unsolved_chains"), figure(report, "unsolved_chains_frame"),
-                    figure(report, "max_joint_gap"));
-    if (planner->too_short)
-        report_warn(report, "%d curves are never long enough for their links.", planner->too_short);
-}
-
 static bool write_frames(StageContext *context, LinkPlanner *planner, Instances *instances,
                          Error *error)
 {
@@ -231,7 +156,7 @@ static bool write_frames(StageContext *context, LinkPlanner *planner, Instances 
             return false;
         instances->key = key;
         device_parallel_for(context->device, solver->chain_count, show_links, instances);
-        report_frame(context->report, planner, frame);
+        link_report_frame(context->report, planner, frame);
         stage_progress(context, (key + 1.0) / context->frames.count);
     }
     return true;
@@ -280,7 +205,7 @@ static bool run(StageContext *context, Error *error)
     report_number(context->report, "links", solver.link_count);
     if (!write_frames(context, &planner, &instances, error))
         return false;
-    warn_of_misses(context->report, &planner);
+    link_report_warnings(context->report, &planner);
     return !settings->bake || bake_links(context, &set, error);
 }
 

@@ -5,6 +5,7 @@ core_sources += files(
   'curve_wrap.c',
   'link_make.c',
   'link_plan.c',
+  'link_report.c',
   'link_scan.c',
   'link_set.c',
   'link_solver.c',
