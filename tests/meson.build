@@ -13,6 +13,7 @@ job_runner = declare_dependency(
   dependencies: core,
 )
 
+subdir('fuzz')
 if get_option('benchmarks')
   subdir('bench')
 endif
