@@ -89,8 +89,8 @@ void expect_export_refused(const Run *run, const char *query, ErrorCode code, co
 void expect_json(const Run *run, const char *text)
 {
     const char *json = exported_text(run, "format=json");
-    cr_expect(strstr(json, (const char *)with_double_quotes(text).data), "%s is not in %.2000s", text,
-              json);
+    cr_expect(strstr(json, (const char *)with_double_quotes(text).data), "%s is not in %.2000s",
+              text, json);
 }
 
 void expect_point(const Geometry *geometry, int key, int point, double x, double y, double z)
@@ -98,8 +98,8 @@ void expect_point(const Geometry *geometry, int key, int point, double x, double
     cr_assert(key < array_sample_count(&geometry->points) && point < geometry->points.count);
     const float *found = array_floats(&geometry->points, key) + 3 * point;
     cr_expect(fabs(found[0] - x) + fabs(found[1] - y) + fabs(found[2] - z) < 1e-5,
-              "point %d at key %d is (%g, %g, %g), not (%g, %g, %g)", point, key, found[0], found[1],
-              found[2], x, y, z);
+              "point %d at key %d is (%g, %g, %g), not (%g, %g, %g)", point, key, found[0],
+              found[1], found[2], x, y, z);
 }
 
 uint32_t draw(uint64_t *state, uint32_t bound)

@@ -8,7 +8,8 @@ static const char *mesh(void)
     return asset("obj", RAW("v 0 1 0\nv 4 1 2\ng first\nl 1 1\ng both\nl 1 2\n"));
 }
 
-static const float rising[SAMPLES][6] = {{0, 1, 0, 4, 1, 2}, {0, 2, 0, 4, 2, 2}, {0, 3, 0, 4, 3, 2}};
+static const float rising[SAMPLES][6] = {
+    {0, 1, 0, 4, 1, 2}, {0, 2, 0, 4, 2, 2}, {0, 3, 0, 4, 3, 2}};
 
 static const char *pc2(float start, float step, int points, int missing_bytes)
 {
@@ -59,7 +60,8 @@ Test(caches, pc2_starts_at_its_header_unless_told)
     cr_expect_str_eq(run->result.warnings_json, "[]");
     expect_keys(load("%s, 'cache': {%s, 'start': 101.0}", mesh(), pc2(10, 2, 2, 0)), 101, 103, 105);
     expect_keys(load("%s, 'cache': {%s, 'step': 1}", mesh(), pc2(10, 2, 2, 0)), 10, 11, 12);
-    expect_keys(load("%s, 'cache': {%s}", mesh(), pc2(1000.1f, 0.1f, 2, 0)), 1000.1, 1000.2, 1000.3);
+    expect_keys(load("%s, 'cache': {%s}", mesh(), pc2(1000.1f, 0.1f, 2, 0)), 1000.1, 1000.2,
+                1000.3);
 }
 
 Test(caches, mdd_follows_its_times_and_axis)
@@ -87,7 +89,8 @@ Test(caches, a_sequence_of_meshes_is_a_cache)
                           mesh(), later);
     expect_json(run, "{'frames':[7,8],'values':[[[0,1,0],[4,1,2]],[[0,2,0],[4,2,2]]]");
     expect_load_refused("/cache/sequence/1", "has 1 points and the mesh has 2",
-                        "%s, 'cache': {'sequence': [{%s}, {'asset': '%s'}]}", mesh(), mesh(), other);
+                        "%s, 'cache': {'sequence': [{%s}, {'asset': '%s'}]}", mesh(), mesh(),
+                        other);
 }
 
 Test(caches, faults_are_named)
@@ -96,10 +99,12 @@ Test(caches, faults_are_named)
                         "%s, 'cache': {%s}", mesh(), pc2(1, 1, 2, 1));
     expect_load_refused("/cache", "the cache has 3 points and the mesh has 2", "%s, 'cache': {%s}",
                         mesh(), pc2(1, 1, 3, 0));
-    expect_load_refused("/cache/asset", "no later than", "%s, 'cache': {%s}", mesh(), pc2(1, 0, 2, 0));
+    expect_load_refused("/cache/asset", "no later than", "%s, 'cache': {%s}", mesh(),
+                        pc2(1, 0, 2, 0));
     expect_load_refused("/cache/asset", "past the limit", "%s, 'cache': {%s}", mesh(),
                         pc2(NAN, 1, 2, 0));
     expect_load_refused("/format", "as its \"cache\"", "%s", pc2(1, 1, 2, 0));
-    cr_expect(input_warned(load("%s, 'cache': {%s, 'meters_per_unit': 10}", mesh(), pc2(1, 1, 2, 0)),
-                           "no frame of the cache resembles"));
+    cr_expect(
+        input_warned(load("%s, 'cache': {%s, 'meters_per_unit': 10}", mesh(), pc2(1, 1, 2, 0)),
+                     "no frame of the cache resembles"));
 }

@@ -4,29 +4,38 @@
 /* A point that moves along x at one unit a frame, and two instances of a triangle. */
 static Run *sample(void)
 {
-    return run_ok(NULL, "{'stages': [], 'inputs': {"
-                        "'dot': {'points': {'frames': [-2, 6], 'values': [[[-2, 0, 0]], [[6, 0, 0]]]}}, "
-                        "'a,b': {'points': [[0, 0, 0], [0, 1, 0]], 'curves': [[0, 1]]}, "
-                        "'link': {'points': [[0, 0, 0], [1, 0, 0], [0, 1, 0]], 'faces': [[0, 1, 2]]}, "
-                        "'links': {'points': [[5, 0, 0], [0, 0, 7]], 'instance_of': ['link'], 'material': 'iron', "
-                        "'point_data': {'orient': [[0, 0, 1, 0], [0, 0, 0, 1]], 'scale': [2, 1], 'visible': [1, 0]}}}}");
+    return run_ok(
+        NULL,
+        "{'stages': [], 'inputs': {"
+        "'dot': {'points': {'frames': [-2, 6], 'values': [[[-2, 0, 0]], [[6, 0, 0]]]}}, "
+        "'a,b': {'points': [[0, 0, 0], [0, 1, 0]], 'curves': [[0, 1]]}, "
+        "'link': {'points': [[0, 0, 0], [1, 0, 0], [0, 1, 0]], 'faces': [[0, 1, 2]]}, "
+        "'links': {'points': [[5, 0, 0], [0, 0, 7]], 'instance_of': ['link'], 'material': 'iron', "
+        "'point_data': {'orient': [[0, 0, 1, 0], [0, 0, 0, 1]], 'scale': [2, 1], 'visible': [1, "
+        "0]}}}}");
 }
 
 static void expect_holds(const char *query, const char *text)
 {
     const char *written = exported_text(sample(), query);
-    cr_expect(strstr(written, (const char *)with_double_quotes(text).data), "%s gave %s", query, written);
+    cr_expect(strstr(written, (const char *)with_double_quotes(text).data), "%s gave %s", query,
+              written);
 }
 
 Test(export, json_has_the_documented_form)
 {
-    const Run *run = load("'points': {'frames': [1, 2], 'values': [[[0.1, -0.0, 1e-7]], [[1, 2, 3]]]}, "
-                          "'point_data': {'w': [0.5]}, 'material': 'silk'");
-    const char *expected = arena_printf(lasting_arena(),
-        "{'frames':[1,2],'fps':24,'up':'y','meters_per_unit':1,'solver_version':%d,'geometry':{'a':{"
+    const Run *run =
+        load("'points': {'frames': [1, 2], 'values': [[[0.1, -0.0, 1e-7]], [[1, 2, 3]]]}, "
+             "'point_data': {'w': [0.5]}, 'material': 'silk'");
+    const char *expected = arena_printf(
+        lasting_arena(),
+        "{'frames':[1,2],'fps':24,'up':'y','meters_per_unit':1,'solver_version':%d,'geometry':{'a':"
+        "{"
         "'points':{'frames':[1,2],'values':[[[0.1,-0.0,1e-7]],[[1,2,3]]],'interpolation':'linear'},"
-        "'point_data':{'w':[0.5]},'material':'silk'}},'report':[],'warnings':[]}\n", run->result.solver_version);
-    cr_expect_str_eq(exported_text(run, "format=json"), (const char *)with_double_quotes(expected).data);
+        "'point_data':{'w':[0.5]},'material':'silk'}},'report':[],'warnings':[]}\n",
+        run->result.solver_version);
+    cr_expect_str_eq(exported_text(run, "format=json"),
+                     (const char *)with_double_quotes(expected).data);
 }
 
 Test(export, chooses_frames)
@@ -41,8 +50,11 @@ Test(export, chooses_frames)
 
 Test(export, chooses_geometry)
 {
-    expect_holds("geometry=a,b", "'geometry':{'a,b':{'points':[[0,0,0],[0,1,0]],'curves':[[0,1]]}},");
-    expect_holds("geometry=link,dot&geometry=link", "'geometry':{'link':{'points':[[0,0,0],[1,0,0],[0,1,0]],'faces':[[0,1,2]]},'dot':");
+    expect_holds("geometry=a,b",
+                 "'geometry':{'a,b':{'points':[[0,0,0],[0,1,0]],'curves':[[0,1]]}},");
+    expect_holds(
+        "geometry=link,dot&geometry=link",
+        "'geometry':{'link':{'points':[[0,0,0],[1,0,0],[0,1,0]],'faces':[[0,1,2]]},'dot':");
     expect_export_refused(sample(), "geometry=dots", ERROR_INVALID, "did you mean \"dot\"");
 }
 
@@ -65,7 +77,8 @@ Test(export, a_bad_query_is_malformed)
 
 Test(export, obj_spells_out_instances_and_shrinks_hidden_ones)
 {
-    const char *links = "o links\nv 5 0 0\nv 3 0 0\nv 5 -2 0\nf 1 2 3\nv 0 0 7\nv 0 0 7\nv 0 0 7\nf 4 5 6\n";
+    const char *links =
+        "o links\nv 5 0 0\nv 3 0 0\nv 5 -2 0\nf 1 2 3\nv 0 0 7\nv 0 0 7\nv 0 0 7\nf 4 5 6\n";
     expect_holds("format=obj&geometry=links", links);
     cr_expect_not(strstr(exported_text(sample(), "format=obj"), "o link\n"));
     expect_holds("format=obj&geometry=link", "o link\nv 0 0 0\n");
@@ -84,20 +97,23 @@ Test(export, a_name_with_quotes_and_newlines_stays_text)
     Run *run = load("'points': [[0, 0, 0]]");
     run->result.geometry.items[0].name = "1\"\nv 9 9 9 #\\";
     cr_expect(strstr(exported_text(run, "format=obj"), "\no 1\"_v 9 9 9 __\nv 0 0 0\n"));
-    cr_expect(strstr(exported_text(run, "format=usda"), "def Points \"_1__v_9_9_9___\" (\n"
+    cr_expect(strstr(exported_text(run, "format=usda"),
+                     "def Points \"_1__v_9_9_9___\" (\n"
                      "        displayName = \"1\\\"\\012v 9 9 9 #\\\\\"\n"));
     cr_expect(strstr(exported_text(run, "format=json"), "\"1\\\"\\u000av 9 9 9 #\\\\\":"));
 }
 
 Test(export, a_full_disk_is_reported_in_every_format)
 {
-    const char *const formats[] = {"json", "safetensors", "obj", "pc2", "ply", "usda", "glb", "png"};
+    const char *const formats[] = {"json", "safetensors", "obj", "pc2",
+                                   "ply",  "usda",        "glb", "png"};
     Run *run = load("'points': [[0, 0, 0]]");
     for (int i = 0; i < COUNT_OF(formats); i++) {
         Export *plan;
         Error error;
         FILE *full = fopen("/dev/full", "wb");
-        cr_assert(full && export_parse(&(QueryPair){"format", formats[i]}, 1, &run->arena, &plan, &error));
+        cr_assert(full &&
+                  export_parse(&(QueryPair){"format", formats[i]}, 1, &run->arena, &plan, &error));
         cr_expect_not(export_write(plan, &run->result, NULL, &run->arena, full, &error));
         cr_expect_eq(error.code, ERROR_NO_SPACE, "%s", formats[i]);
         cr_expect_eq(export_is_stored_form(plan), i == 1);

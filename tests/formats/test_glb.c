@@ -6,8 +6,9 @@ static const char *strip(const char *before, const char *after)
     const char *document = (const char *)skinned_glb_document().data;
     const char *found = strstr(document, (const char *)with_double_quotes(before).data);
     cr_assert(found, "%s", before);
-    Bytes changed = with_double_quotes(arena_printf(lasting_arena(), "%.*s%s%s", (int)(found - document),
-                                                    document, after, found + strlen(before)));
+    Bytes changed =
+        with_double_quotes(arena_printf(lasting_arena(), "%.*s%s%s", (int)(found - document),
+                                        document, after, found + strlen(before)));
     return asset("glb", pack_glb(changed, skinned_glb_numbers(), lasting_arena()));
 }
 
@@ -21,7 +22,8 @@ Test(glb, bakes_morph_targets_then_skin_then_nodes)
         double t = frame / 24.0, sine = sin(t * M_PI / 2), cosine = cos(t * M_PI / 2);
         expect_point(geometry, frame, 1, 11, 0, 0);
         expect_point(geometry, frame, 2, 10 - 0.8 * sine, 0.2 * 2 + 0.8 * (1 + cosine), 0);
-        expect_point(geometry, frame, 3, 10 + cosine - sine, 1 + sine + cosine, t * t * (3 - 2 * t));
+        expect_point(geometry, frame, 3, 10 + cosine - sine, 1 + sine + cosine,
+                     t * t * (3 - 2 * t));
     }
 }
 
@@ -40,8 +42,11 @@ Test(glb, an_animation_can_be_chosen_moved_or_left_out)
 
 Test(glb, a_second_clip_for_the_same_nodes_is_left_out_with_a_warning)
 {
-    const Run *run = load("%s", strip("'animations':[", "'animations':[{'samplers':[{'input':4,"
-                                      "'output':5}],'channels':[{'sampler':0,'target':{'node':2,'path':'rotation'}}]},"));
+    const Run *run = load(
+        "%s",
+        strip("'animations':[",
+              "'animations':[{'samplers':[{'input':4,"
+              "'output':5}],'channels':[{'sampler':0,'target':{'node':2,'path':'rotation'}}]},"));
     cr_expect(input_warned(run, "bend"));
     expect_point(loaded(run), 24, 3, 9, 2, 0);
 }
@@ -54,8 +59,9 @@ Test(glb, an_unskinned_mesh_follows_its_node_and_a_mirror_keeps_its_facing)
 
 Test(glb, is_converted_from_metres_and_y_up)
 {
-    const Run *run = run_ok(NULL, "{'stages': [], 'up': 'z', 'meters_per_unit': 0.01, 'inputs': {'a': {%s}}}",
-                            strip("", ""));
+    const Run *run =
+        run_ok(NULL, "{'stages': [], 'up': 'z', 'meters_per_unit': 0.01, 'inputs': {'a': {%s}}}",
+               strip("", ""));
     expect_point(loaded(run), 24, 3, 900, -100, 200);
 }
 

@@ -45,7 +45,8 @@ Test(obj, chains_pairs_and_keeps_longer_lines)
 
 Test(obj, reads_one_group_or_object)
 {
-    const char *file = obj(SQUARE "o my thing\ng left both\nf 4 1 2\ng both\nl 3 4\no dots\nv 7 7 7\n");
+    const char *file =
+        obj(SQUARE "o my thing\ng left both\nf 4 1 2\ng both\nl 3 4\no dots\nv 7 7 7\n");
     expect_json(load("%s, 'group': 'left'", file),
                 "{'points':[[0,0,0],[1,0,0],[0,1,0]],'faces':[[2,0,1]]}");
     expect_json(load("%s, 'group': 'both'", file), "'curves':[[2,3]],'faces':[[3,0,1]]}");

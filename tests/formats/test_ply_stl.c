@@ -1,7 +1,9 @@
 #include "formats/helpers.h"
 
 #define VERTICES "element vertex 3\nproperty float x\nproperty float y\nproperty float z\n"
-#define HEADER "ply\nformat ascii 1.0\n" VERTICES "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
+#define HEADER                         \
+    "ply\nformat ascii 1.0\n" VERTICES \
+    "element face 1\nproperty list uchar int vertex_indices\nend_header\n"
 
 static const char *seed(const char *format, int position)
 {
@@ -52,12 +54,19 @@ Test(stl, text_and_binary_agree_though_both_start_with_solid)
     cr_expect(same_result_bytes(load("%s", seed("stl", 1)), text));
 }
 
-#define FACET(vertices) "FACET NORMAL nan nan nan\r\nOUTER LOOP\r\n" vertices "ENDLOOP\r\nENDFACET\r\n"
+#define FACET(vertices) \
+    "FACET NORMAL nan nan nan\r\nOUTER LOOP\r\n" vertices "ENDLOOP\r\nENDFACET\r\n"
 
 Test(stl, welds_points_across_solids)
 {
-    Bytes file = RAW("SOLID two words\r\n" FACET("VERTEX 0 0 0\nVERTEX 1 0 0\nVERTEX 0 1 0\n")
-                     "ENDSOLID\nsolid\n" FACET("vertex -0 1 0\nvertex 1.0 0 0\nvertex 1 1 0\n") "endsolid x");
+    Bytes file =
+        RAW("SOLID two words\r\n" FACET(
+            "VERTEX 0 0 0\nVERTEX 1 0 0\nVERTEX 0 1 0\n") "ENDSOLID\nsolid\n" FACET("vertex -0 1 "
+                                                                                    "0\nvertex 1.0 "
+                                                                                    "0 0\nvertex 1 "
+                                                                                    "1 0\n") "endso"
+                                                                                             "lid "
+                                                                                             "x");
     expect_json(load("%s", asset("stl", file)),
                 "{'points':[[0,0,0],[1,0,0],[0,1,0],[1,1,0]],'faces':[[0,1,2],[2,1,3]]}");
     expect_load_refused("/asset", "line 4: \"0,5\" has a comma", "%s",

@@ -5,10 +5,14 @@
 #define SIZE 100
 
 /* A picture has margins, so 92 pixels span these two units. */
-#define CARD(z) "'points': [[-1, -1, " #z "], [1, -1, " #z "], [1, 1, " #z "], [-1, 1, " #z "]], 'faces': [[0, 1, 2, 3]]"
-#define BOX \
-    "'points': [[-1, -1, -1], [1, -1, -1], [1, 1, -1], [-1, 1, -1], [-1, -1, 1], [1, -1, 1], [1, 1, 1], [-1, 1, 1]], " \
-    "'faces': [[3, 2, 1, 0], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7]]"
+#define CARD(z)                                                                 \
+    "'points': [[-1, -1, " #z "], [1, -1, " #z "], [1, 1, " #z "], [-1, 1, " #z \
+    "]], 'faces': [[0, 1, 2, 3]]"
+#define BOX                                                                                        \
+    "'points': [[-1, -1, -1], [1, -1, -1], [1, 1, -1], [-1, 1, -1], [-1, -1, 1], [1, -1, 1], [1, " \
+    "1, 1], [-1, 1, 1]], "                                                                         \
+    "'faces': [[3, 2, 1, 0], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, "   \
+    "7]]"
 
 typedef struct {
     uint32_t pixels[SIZE][SIZE];
@@ -25,10 +29,13 @@ static cairo_status_t give_bytes(void *source, unsigned char *out, unsigned size
 
 static const Picture *picture(const Run *run, const char *options)
 {
-    Bytes png = exported(run, arena_printf(lasting_arena(), "format=png&size=%d,%d&labels=false&%s", SIZE, SIZE, options));
+    Bytes png = exported(run, arena_printf(lasting_arena(), "format=png&size=%d,%d&labels=false&%s",
+                                           SIZE, SIZE, options));
     cairo_surface_t *surface = cairo_image_surface_create_from_png_stream(give_bytes, &png);
-    cr_assert(cairo_image_surface_get_width(surface) == SIZE && cairo_image_surface_get_height(surface) == SIZE);
-    const Picture *copy = arena_copy(lasting_arena(), cairo_image_surface_get_data(surface), 1, sizeof(Picture));
+    cr_assert(cairo_image_surface_get_width(surface) == SIZE &&
+              cairo_image_surface_get_height(surface) == SIZE);
+    const Picture *copy =
+        arena_copy(lasting_arena(), cairo_image_surface_get_data(surface), 1, sizeof(Picture));
     cairo_surface_destroy(surface);
     return copy;
 }
@@ -59,15 +66,17 @@ static double column_light(const Picture *picture, int x)
 
 Test(preview, the_nearer_surface_wins_from_either_side)
 {
-    const Run *run = run_ok(NULL, "{'stages': [], 'inputs': {'wood': {" CARD(0.1) ", 'material': 'wood'}, "
-                                  "'iron': {" CARD(0) ", 'material': 'iron'}}}");
+    const Run *run = run_ok(NULL, "{'stages': [], 'inputs': {'wood': {" CARD(
+                                      0.1) ", 'material': 'wood'}, "
+                                           "'iron': {" CARD(0) ", 'material': 'iron'}}}");
     cr_expect_gt(redness(picture(run, "view=front&see_through=none"), 50, 50), 30);
     cr_expect_lt(redness(picture(run, "view=back&see_through=none"), 50, 50), 0);
 }
 
 Test(preview, edges_are_antialiased_and_the_area_is_right)
 {
-    const Picture *half = picture(load("'points': [[0, 0, 0], [2, 0, 0], [0, 1.3, 0]], 'faces': [[0, 1, 2]]"), "view=front");
+    const Picture *half = picture(
+        load("'points': [[0, 0, 0], [2, 0, 0], [0, 1.3, 0]], 'faces': [[0, 1, 2]]"), "view=front");
     double area = 0, full = light(half, 20, 70) - light(half, 0, 0);
     int partial = 0;
     for (int x = 0; x < SIZE; x++) {
@@ -81,8 +90,10 @@ Test(preview, edges_are_antialiased_and_the_area_is_right)
 
 Test(preview, both_up_axes_give_one_picture)
 {
-    const char *shape = asset("obj", RAW("v 0 0 0\nv 2 0 0\nv 0 1 0\nv 0 0 3\nf 1 2 3\nf 1 3 4\nl 2 4\n"));
-    const Run *turned = run_ok(NULL, "{'stages': [], 'up': 'z', 'inputs': {'a': {%s, 'up': 'y'}}}", shape);
+    const char *shape =
+        asset("obj", RAW("v 0 0 0\nv 2 0 0\nv 0 1 0\nv 0 0 3\nf 1 2 3\nf 1 3 4\nl 2 4\n"));
+    const Run *turned =
+        run_ok(NULL, "{'stages': [], 'up': 'z', 'inputs': {'a': {%s, 'up': 'y'}}}", shape);
     const Picture *y_up = picture(load("%s", shape), "zoom=1"), *z_up = picture(turned, "zoom=1");
     cr_expect(!is_empty(y_up, 50, 40));
     for (int i = 0; i < SIZE * SIZE; i++)
@@ -91,7 +102,9 @@ Test(preview, both_up_axes_give_one_picture)
 
 static const Run *thread(double width)
 {
-    return load("'points': [[-1, 0, 0], [1, 0, 0]], 'curves': [[0, 1]], 'curve_data': {'width': [%g]}", width);
+    return load(
+        "'points': [[-1, 0, 0], [1, 0, 0]], 'curves': [[0, 1]], 'curve_data': {'width': [%g]}",
+        width);
 }
 
 Test(preview, threads_fade_by_coverage_and_ropes_have_their_width)
@@ -107,8 +120,10 @@ Test(preview, threads_fade_by_coverage_and_ropes_have_their_width)
 
 Test(preview, inputs_are_context_and_are_seen_through_if_they_would_hide_the_result)
 {
-    const Run *run = run_ok(NULL, "{'stages': [], 'outputs': ['inside'], 'inputs': {'box': {" BOX "}, 'inside': {"
-                                  "'points': [[-0.7, -0.7, 0], [0.7, -0.7, 0], [0, 0.7, 0]], 'faces': [[0, 1, 2]], 'material': 'wood'}}}");
+    const Run *run = run_ok(NULL, "{'stages': [], 'outputs': ['inside'], 'inputs': {'box': {" BOX
+                                  "}, 'inside': {"
+                                  "'points': [[-0.7, -0.7, 0], [0.7, -0.7, 0], [0, 0.7, 0]], "
+                                  "'faces': [[0, 1, 2]], 'material': 'wood'}}}");
     const Picture *veiled = picture(run, "view=front");
     cr_expect(redness(veiled, 50, 50) > 20 && !is_empty(veiled, 15, 15));
     cr_expect_lt(redness(picture(run, "view=front&see_through=none"), 50, 50), 0);
@@ -117,17 +132,22 @@ Test(preview, inputs_are_context_and_are_seen_through_if_they_would_hide_the_res
 
 Test(preview, instances_are_placed_turned_and_hidden)
 {
-    const Run *run = run_ok(NULL, "{'stages': [], 'inputs': {'bar': {'points': [[-1, -0.1, 0], [1, -0.1, 0], [1, 0.1, 0], [-1, 0.1, 0]], "
-                                  "'faces': [[0, 1, 2, 3]]}, 'bars': {'points': [[-0.9, 0, 0], [0.9, 0, 0], [0, 0, 0]], 'instance_of': ['bar'], "
-                                  "'point_data': {'visible': [1, 1, 0], 'orient': [[0, 0, 1, 1], [0, 0, 1, 1], [0, 0, 0, 1]]}}}}");
+    const Run *run = run_ok(NULL, "{'stages': [], 'inputs': {'bar': {'points': [[-1, -0.1, 0], [1, "
+                                  "-0.1, 0], [1, 0.1, 0], [-1, 0.1, 0]], "
+                                  "'faces': [[0, 1, 2, 3]]}, 'bars': {'points': [[-0.9, 0, 0], "
+                                  "[0.9, 0, 0], [0, 0, 0]], 'instance_of': ['bar'], "
+                                  "'point_data': {'visible': [1, 1, 0], 'orient': [[0, 0, 1, 1], "
+                                  "[0, 0, 1, 1], [0, 0, 0, 1]]}}}}");
     const Picture *bars = picture(run, "view=front");
     cr_expect(!is_empty(bars, 8, 10) && !is_empty(bars, 91, 90) && is_empty(bars, 50, 50));
 }
 
 Test(preview, colours_follow_attributes)
 {
-    const Run *run = load(CARD(0) ", 'material': 'silk', 'point_data': {'stretch': [0.8, 1.2, 1.2, 0.8], 'heat': [0, 0, 5, 5]}");
-    const Picture *stretch = picture(run, "view=front"), *heat = picture(run, "view=front&color=heat");
+    const Run *run = load(CARD(0) ", 'material': 'silk', 'point_data': {'stretch': [0.8, 1.2, 1.2, "
+                                  "0.8], 'heat': [0, 0, 5, 5]}");
+    const Picture *stretch = picture(run, "view=front"),
+                  *heat = picture(run, "view=front&color=heat");
     cr_expect(redness(stretch, 8, 50) < -40 && redness(stretch, 92, 50) > 40);
     cr_expect_gt(light(heat, 50, 8), 5 * light(heat, 50, 92));
     cr_expect_lt(redness(picture(run, "view=front&color=none"), 92, 50), 10);
@@ -136,8 +156,9 @@ Test(preview, colours_follow_attributes)
 
 Test(preview, a_section_draws_the_contour_where_it_cuts)
 {
-    const Run *pyramid = load("'points': [[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1], [0, 1, 0]], "
-                              "'faces': [[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]]");
+    const Run *pyramid =
+        load("'points': [[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1], [0, 1, 0]], "
+             "'faces': [[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]]");
     const Picture *cut = picture(pyramid, "section=y&section_at=0.75");
     cr_expect(is_empty(cut, 50, 50));
     cr_expect_gt(light(cut, 61, 50), 5 * light(cut, 75, 50));
@@ -146,7 +167,8 @@ Test(preview, a_section_draws_the_contour_where_it_cuts)
 
 Test(preview, a_contact_sheet_keeps_one_camera)
 {
-    const Run *run = load("'points': {'frames': [1, 2], 'values': [[[-1, 0, 0]], [[1, 0, 0]]]}, 'point_data': {'width': [0.5]}");
+    const Run *run = load("'points': {'frames': [1, 2], 'values': [[[-1, 0, 0]], [[1, 0, 0]]]}, "
+                          "'point_data': {'width': [0.5]}");
     const Picture *sheet = picture(run, "view=front&frames=1,2");
     cr_expect(!is_empty(sheet, 13, 25) && is_empty(sheet, 87, 25));
     cr_expect(is_empty(sheet, 13, 75) && !is_empty(sheet, 87, 75));

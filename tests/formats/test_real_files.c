@@ -3,8 +3,8 @@
 
 static const char *file(const char *name)
 {
-    return arena_printf(lasting_arena(), "'asset': '%s', 'format': '%s'", asset_from_file(data_path(name)),
-                        strrchr(name, '.') + 1);
+    return arena_printf(lasting_arena(), "'asset': '%s', 'format': '%s'",
+                        asset_from_file(data_path(name)), strrchr(name, '.') + 1);
 }
 
 Test(real_files, every_mesh_has_its_counts)
@@ -33,8 +33,10 @@ Test(real_files, every_mesh_has_its_counts)
     for (int i = 0; i < COUNT_OF(files); i++) {
         const Run *run = load("%s", file(files[i].name));
         const Geometry *geometry = loaded(run);
-        cr_expect(geometry->points.count == files[i].points && geometry->faces.count == files[i].faces &&
-                      geometry->curves.count == files[i].curves, "%s", files[i].name);
+        cr_expect(geometry->points.count == files[i].points &&
+                      geometry->faces.count == files[i].faces &&
+                      geometry->curves.count == files[i].curves,
+                  "%s", files[i].name);
         cr_expect_str_eq(run->result.warnings_json, "[]");
     }
     expect_json(load("%s", file("blender/curves.obj")), "'curves':[[0,1,2,3],[4,5,6,7,4]]");
@@ -60,14 +62,15 @@ Test(real_files, blenders_ply_and_stl_match_its_obj_once_z_is_up)
 Test(real_files, blenders_caches_agree_with_its_sequence)
 {
     const char *mesh = file("blender/skirt.obj");
-    const Geometry *sequence =
-        loaded(load("%s, 'cache': {'sequence': [{%s}, {%s}, {%s}, {%s}, {%s}]}", mesh,
-                    file("blender/skirtseq1.obj"), file("blender/skirtseq2.obj"), file("blender/skirtseq3.obj"),
-                    file("blender/skirtseq4.obj"), file("blender/skirtseq5.obj")));
+    const Geometry *sequence = loaded(load(
+        "%s, 'cache': {'sequence': [{%s}, {%s}, {%s}, {%s}, {%s}]}", mesh,
+        file("blender/skirtseq1.obj"), file("blender/skirtseq2.obj"), file("blender/skirtseq3.obj"),
+        file("blender/skirtseq4.obj"), file("blender/skirtseq5.obj")));
     const Run *runs[] = {
         load("%s, 'cache': {%s}", mesh, file("blender/skirt_world.pc2")),
         load("%s, 'cache': {%s, 'up': 'z'}", mesh, file("blender/skirt.mdd")),
-        load("%s, 'cache': {%s}, 'transform': {'translate': [1, 0, 0]}", mesh, file("blender/skirt.pc2")),
+        load("%s, 'cache': {%s}, 'transform': {'translate': [1, 0, 0]}", mesh,
+             file("blender/skirt.pc2")),
     };
     for (int i = 0; i < COUNT_OF(runs); i++) {
         for (int key = 0; key < 5; key++)

@@ -7,21 +7,29 @@ static const char *point(void)
 
 Test(references, assets_state_their_units_and_axis)
 {
-    expect_point(loaded(load("%s, 'up': 'z', 'meters_per_unit': 0.01", point())), 0, 0, 0.01, 0.03, -0.02);
-    const Run *run = run_ok(NULL, "{'stages': [], 'up': 'z', 'meters_per_unit': 0.1, 'inputs': "
-                                  "{'a': {%s}, 'b': {%s, 'up': 'y', 'meters_per_unit': 1}}}", point(), point());
+    expect_point(loaded(load("%s, 'up': 'z', 'meters_per_unit': 0.01", point())), 0, 0, 0.01, 0.03,
+                 -0.02);
+    const Run *run = run_ok(NULL,
+                            "{'stages': [], 'up': 'z', 'meters_per_unit': 0.1, 'inputs': "
+                            "{'a': {%s}, 'b': {%s, 'up': 'y', 'meters_per_unit': 1}}}",
+                            point(), point());
     expect_point(loaded(run), 0, 0, 1, 2, 3);
     expect_point(result_geometry(run, "b"), 0, 0, 10, -30, 20);
 }
 
 Test(references, a_transform_scales_then_turns_then_moves)
 {
-    expect_point(loaded(load("%s, 'transform': {'scale': 2, 'rotate': [90, 0, 90], 'translate': [10, 0, 0]}",
-                             point())), 0, 0, 16, 2, 4);
+    expect_point(
+        loaded(load("%s, 'transform': {'scale': 2, 'rotate': [90, 0, 90], 'translate': [10, 0, 0]}",
+                    point())),
+        0, 0, 16, 2, 4);
     expect_point(loaded(load("%s, 'transform': {'scale': [1, -1, 2]}", point())), 0, 0, 1, -2, 6);
-    expect_point(loaded(load("%s, 'transform': [[0, 1, 0, 5], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]",
-                             point())), 0, 0, 7, 1, 3);
-    expect_load_refused("/transform", "transpose", "%s, 'transform': [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [5, 0, 0, 1]]",
+    expect_point(
+        loaded(load("%s, 'transform': [[0, 1, 0, 5], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]",
+                    point())),
+        0, 0, 7, 1, 3);
+    expect_load_refused("/transform", "transpose",
+                        "%s, 'transform': [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [5, 0, 0, 1]]",
                         point());
     expect_load_refused("/transform", "flattens", "%s, 'transform': {'scale': 0}", point());
 }
@@ -29,9 +37,10 @@ Test(references, a_transform_scales_then_turns_then_moves)
 Test(references, another_jobs_result_is_converted_with_its_attributes)
 {
     const char *job = store_result(run_ok(
-        NULL, "{'stages': [], 'up': 'z', 'meters_per_unit': 0.5, 'inputs': {'other': {'points': []}, "
-              "'p': {'points': [[0, 0, 4]], 'point_data': {'width': [3], 'normal': [[0, 0, 1]], "
-              "'pin': [1], 'orient': [[0, 0, 0.6, 0.8]]}}}}"));
+        NULL,
+        "{'stages': [], 'up': 'z', 'meters_per_unit': 0.5, 'inputs': {'other': {'points': []}, "
+        "'p': {'points': [[0, 0, 4]], 'point_data': {'width': [3], 'normal': [[0, 0, 1]], "
+        "'pin': [1], 'orient': [[0, 0, 0.6, 0.8]]}}}}"));
     const Run *run = load("'job': '%s', 'geometry': 'p'", job);
     expect_point(loaded(run), 0, 0, 0, 2, 0);
     expect_json(run, "'normal':[[0,1,0]]");
@@ -50,7 +59,8 @@ Test(references, welding_is_asked_for)
 
 Test(references, json_geometry_is_an_asset_too)
 {
-    expect_point(loaded(load("%s", asset("json", RAW("{\"points\": [[1, 2, 3]]}")))), 0, 0, 1, 2, 3);
+    expect_point(loaded(load("%s", asset("json", RAW("{\"points\": [[1, 2, 3]]}")))), 0, 0, 1, 2,
+                 3);
     expect_load_refused("/asset", "points/0", "%s", asset("json", RAW("{\"points\": [[1, 2]]}")));
 }
 

@@ -9,7 +9,8 @@
 static bool accepts(const char *target, Bytes input, Budget *budget, Error *error)
 {
     uint8_t *copy = malloc(input.size + !input.size);
-    bool ok = fuzz_try(target, (Bytes){memcpy(copy, input.data, input.size), input.size}, budget, error);
+    bool ok =
+        fuzz_try(target, (Bytes){memcpy(copy, input.data, input.size), input.size}, budget, error);
     free(copy);
     return ok;
 }
@@ -56,7 +57,7 @@ static void mutate(uint8_t *bytes, size_t size, uint64_t *state)
     }
     for (size_t tried = 0; tried < 40 && (bytes[at] < '0' || bytes[at] > '9'); tried++)
         at = (at + 1) % size;
-    bytes[at] = (uint8_t)"0123456789\0\x7f\xff"[draw(state, 13)];
+    bytes[at] = (uint8_t) "0123456789\0\x7f\xff"[draw(state, 13)];
 }
 
 static void try_mutants(const char *target, Bytes seed, int seed_count)

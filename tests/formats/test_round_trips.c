@@ -11,7 +11,8 @@ static void fill(Array array, uint64_t *state)
         if (array.type == VALUE_INT)
             array_ints(&array, 0)[i] = (int32_t)draw(state, UINT32_MAX);
         else
-            array_floats(&array, 0)[i] = ldexpf((float)draw(state, 1 << 24) - 0x1p23f, -22 - (int)draw(state, 9));
+            array_floats(&array, 0)[i] =
+                ldexpf((float)draw(state, 1 << 24) - 0x1p23f, -22 - (int)draw(state, 9));
 }
 
 /* Lists of 3 to 6 points from `first` on, each point used once. */
@@ -38,9 +39,13 @@ static Run *random_result(uint64_t state)
     int count = index_lists_total(&geometry.faces) + index_lists_total(&geometry.curves);
     geometry.points = array_new(arena, VALUE_FLOAT, count, 3, (Frames){FRAMES, frames});
     fill(geometry.points, &state);
-    fill(geometry_add_attribute(&geometry, arena, DOMAIN_CORNER, "uv", VALUE_FLOAT, 2, PLAIN), &state);
-    fill(geometry_add_attribute(&geometry, arena, DOMAIN_POINT, "width", VALUE_FLOAT, 1, PLAIN), &state);
-    fill(geometry_add_attribute(&geometry, arena, DOMAIN_CURVE, "tag", VALUE_INT, 5, geometry.points.keys), &state);
+    fill(geometry_add_attribute(&geometry, arena, DOMAIN_CORNER, "uv", VALUE_FLOAT, 2, PLAIN),
+         &state);
+    fill(geometry_add_attribute(&geometry, arena, DOMAIN_POINT, "width", VALUE_FLOAT, 1, PLAIN),
+         &state);
+    fill(geometry_add_attribute(&geometry, arena, DOMAIN_CURVE, "tag", VALUE_INT, 5,
+                                geometry.points.keys),
+         &state);
     return run_ok(&(Scene){1, &(SceneItem){"a", geometry}}, "{'stages': []}");
 }
 
@@ -51,8 +56,10 @@ static const char *written(const Run *run, const char *format, const char *more)
 
 static void expect_same_array(const Array *a, const Array *b)
 {
-    cr_assert(a && b && a->count == b->count && a->width == b->width && a->keys.count == b->keys.count);
-    cr_assert_arr_eq(a->data, b->data, sizeof(float) * array_sample_size(a) * array_sample_count(a));
+    cr_assert(a && b && a->count == b->count && a->width == b->width &&
+              a->keys.count == b->keys.count);
+    cr_assert_arr_eq(a->data, b->data,
+                     sizeof(float) * array_sample_size(a) * array_sample_count(a));
     for (int key = 0; key < a->keys.count; key++)
         cr_assert_eq(a->keys.at[key], b->keys.at[key]);
 }
@@ -69,7 +76,8 @@ static void expect_same_shape(const Geometry *a, const Geometry *b)
     expect_same_array(&a->points, &b->points);
     expect_same_lists(&a->faces, &b->faces);
     expect_same_lists(&a->curves, &b->curves);
-    expect_same_array(geometry_attribute(a, DOMAIN_CORNER, "uv"), geometry_attribute(b, DOMAIN_CORNER, "uv"));
+    expect_same_array(geometry_attribute(a, DOMAIN_CORNER, "uv"),
+                      geometry_attribute(b, DOMAIN_CORNER, "uv"));
 }
 
 Test(round_trips, safetensors_keeps_every_byte)
@@ -96,7 +104,8 @@ Test(round_trips, obj_and_ply_with_pc2_keep_the_shape_exactly)
     for (int seed = 0; seed < SEEDS; seed++) {
         const Run *run = random_result(seed);
         const char *cache = written(run, "pc2", "");
-        expect_same_shape(loaded(load("%s, 'cache': {%s}", written(run, "obj", ""), cache)), loaded(run));
+        expect_same_shape(loaded(load("%s, 'cache': {%s}", written(run, "obj", ""), cache)),
+                          loaded(run));
         const Run *ply = load("%s, 'cache': {%s}", written(run, "ply", ""), cache);
         expect_same_shape(loaded(ply), loaded(run));
         expect_same_array(result_attribute(ply, "a", DOMAIN_POINT, "width"),
@@ -132,10 +141,13 @@ Test(round_trips, glb_keeps_triangles_curves_uvs_and_frames)
         Run *run = random_result(seed);
         const Geometry *before = loaded(run), *after = loaded(load("%s", written(run, "glb", "")));
         Triangles triangles;
-        cr_assert(triangles_from_faces(&before->faces, before->points.data, &run->arena, &triangles, &run->error));
-        cr_assert(after->points.count == before->points.count && after->faces.count == triangles.count);
+        cr_assert(triangles_from_faces(&before->faces, before->points.data, &run->arena, &triangles,
+                                       &run->error));
+        cr_assert(after->points.count == before->points.count &&
+                  after->faces.count == triangles.count);
         cr_assert(after->curves.count == before->curves.count && after->points.keys.at[0] == 3);
-        expect_same_places(after, after->faces.indices, before, triangles.points, 3 * triangles.count);
+        expect_same_places(after, after->faces.indices, before, triangles.points,
+                           3 * triangles.count);
         expect_same_places(after, after->curves.indices, before, before->curves.indices,
                            index_lists_total(&before->curves));
         const float *uvs = geometry_attribute(before, DOMAIN_CORNER, "uv")->data;

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #define MAX_EXPORTED_FRAMES 16
 
 const char *const fuzz_targets[] = {"job", "obj", "ply",         "stl",    "glb",
