@@ -4,6 +4,7 @@
 
 #include "lib/float8.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `lane`. */
 #define EACH_EIGHT(lane, count) for (int lane = 0; (lane) < (count); (lane) += 8)
 
 /* Macros, so that the three rows `x`, `y` and `z` may have any length. */

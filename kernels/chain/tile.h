@@ -242,8 +242,8 @@ FUNC void clear_padding(Tile *tile)
     store8(tile->offset + LANES, zero.x);
 }
 
-FUNC void shape_tile(Tile *tile, const Chain *chain, const LinkShapes *shapes,
-                     int64_t excess_before)
+ROUTINE void shape_tile(Tile *tile, const Chain *chain, const LinkShapes *shapes,
+                        int64_t excess_before)
 {
     float mean_rate = chain->track.twist / (float)chain->track.length;
     clear_padding(tile);

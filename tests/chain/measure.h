@@ -17,8 +17,8 @@
     "{'inputs': {'waypoints': {" waypoints \
     "}}, 'stages': [{'kind': 'chain.curve', 'params': {" params "}}]}"
 
-#define expect_near(value, wanted, tolerance)                                          \
-    cr_expect(fabs((value) - (wanted)) <= (tolerance), "%s is %.9g, not %.9g", #value, \
+#define expect_near(value, wanted, tolerance)                                                  \
+    cr_expect(fabs((double)(value) - (wanted)) <= (tolerance), "%s is %.9g, not %.9g", #value, \
               (double)(value), (double)(wanted))
 #define expect_below(value, limit)                                                      \
     cr_expect((value) < (limit), "%s is %.9g, not below %.9g", #value, (double)(value), \

@@ -11,9 +11,9 @@ Test(catenary, follows_the_hyperbolic_cosine)
     for (int step = 0; step <= 10; step++) {
         float t = (float)step / 10;
         Vec3 point = catenary_point(catenary, t), tangent = catenary_tangent(catenary, t);
-        expect_near(point.y, cosh(point.x), 1e-5);
-        expect_near(sinh(point.x) + sinh(1), t * (sinh(1) + sinh(2)), 1e-5);
-        expect_near(tangent.y / tangent.x, sinh(point.x), 1e-4);
+        expect_near(point.y, cosh((double)point.x), 1e-5);
+        expect_near(sinh((double)point.x) + sinh(1), t * (sinh(1) + sinh(2)), 1e-5);
+        expect_near(tangent.y / tangent.x, sinh((double)point.x), 1e-4);
     }
 }
 

@@ -14,7 +14,7 @@ void link_report_frame(Report *report, const LinkPlanner *planner, double frame)
         const ChainState *state = &solver->states[chain];
         gap = max_d(gap, state->gap);
         slide = max_d(slide, (double)state->slide / TICKS_PER_LINK);
-        twist = max_d(twist, abs_d(planner->plans[chain].twist));
+        twist = max_d(twist, abs_f(planner->plans[chain].twist));
         shortfall = max_d(-state->overrun, shortfall);
         surplus = max_d(state->overrun, surplus);
         cosine = min_d(cosine, state->bend_cosine);

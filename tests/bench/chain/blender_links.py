@@ -12,7 +12,7 @@ from array import array
 from pathlib import Path
 from typing import Any
 
-import bpy  # type: ignore[import-not-found]
+import bpy
 
 REPEATS = 4
 
