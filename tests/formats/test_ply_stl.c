@@ -59,14 +59,13 @@ Test(stl, text_and_binary_agree_though_both_start_with_solid)
 
 Test(stl, welds_points_across_solids)
 {
-    Bytes file =
-        RAW("SOLID two words\r\n" FACET(
-            "VERTEX 0 0 0\nVERTEX 1 0 0\nVERTEX 0 1 0\n") "ENDSOLID\nsolid\n" FACET("vertex -0 1 "
-                                                                                    "0\nvertex 1.0 "
-                                                                                    "0 0\nvertex 1 "
-                                                                                    "1 0\n") "endso"
-                                                                                             "lid "
-                                                                                             "x");
+    Bytes file = RAW("SOLID two words\r\n" FACET(
+        "VERTEX 0 0 0\nVERTEX 1 0 0\nVERTEX 0 1 0\n") "ENDSOLID\nsolid\n" FACET("vertex -0 1 "
+                                                                                "0\nvertex 1.0 "
+                                                                                "0 0\nvertex 1 "
+                                                                                "1 0\n") "endso"
+                                                                                         "lid "
+                                                                                         "x");
     expect_json(load("%s", asset("stl", file)),
                 "{'points':[[0,0,0],[1,0,0],[0,1,0],[1,1,0]],'faces':[[0,1,2],[2,1,3]]}");
     expect_load_refused("/asset", "line 4: \"0,5\" has a comma", "%s",

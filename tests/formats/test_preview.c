@@ -172,4 +172,6 @@ Test(preview, a_contact_sheet_keeps_one_camera)
     const Picture *sheet = picture(run, "view=front&frames=1,2");
     cr_expect(!is_empty(sheet, 13, 25) && is_empty(sheet, 87, 25));
     cr_expect(is_empty(sheet, 13, 75) && !is_empty(sheet, 87, 75));
+    const Run *longer = load("'points': {'frames': [1, 3], 'values': [[[-1, 0, 0]], [[1, 0, 0]]]}");
+    cr_expect(is_empty(picture(longer, "view=front&frames=1-3"), 0, SIZE - 1), "the row left over");
 }

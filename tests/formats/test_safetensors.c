@@ -4,7 +4,7 @@
 #define POINTS "'p/points': {'dtype': 'F64', 'shape': [2, 3], 'data_offsets': [0, 48]}"
 #define INTEGERS(name, count, from, to)                                                            \
     ", 'p/" name "': {'dtype': 'I64', 'shape': [" #count "], 'data_offsets': [" #from ", " #to "]" \
-                                                                                               "}"
+    "}"
 
 /* As another program writes it: no metadata, 64-bit numbers, and no care for alignment. */
 static const char *foreign(const char *header)

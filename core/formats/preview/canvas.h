@@ -9,7 +9,7 @@
 #define NO_SURFACE (-1e30f)
 
 /* What canvas_develop() gives where nothing is drawn. */
-#define BACKGROUND_RGB 0x1b1e25
+#define BACKGROUND_RGB 0x1b1e26
 
 typedef struct {
     float depth;

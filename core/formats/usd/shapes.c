@@ -158,6 +158,12 @@ static void write_points(Usd *usd, Thickened shape)
         usd_velocities(usd, shape.points);
 }
 
+static void write_constant(Stream *out, void *value, int key, int index)
+{
+    (void)key, (void)index;
+    stream_float(out, *(const float *)value);
+}
+
 /* Curves, or loose points if there are no `picks`. */
 static void write_thin(Usd *usd, UsdPoints points)
 {
@@ -169,8 +175,11 @@ static void write_thin(Usd *usd, UsdPoints points)
                      (Column){shape.widths, on_points ? points.picks : NULL});
     } else {
         shape.width = (float)(DEFAULT_WIDTH_IN_METERS / usd->selection->result.meters_per_unit);
-        write_column(usd, "float", "widths", "constant",
-                     (Column){&(Array){VALUE_FLOAT, 1, 1, .data = &shape.width}});
+        /* USD cannot find the extent of loose points that share one width. */
+        usd_attribute(usd, (UsdAttribute){"float", "widths",
+                                          points.picks ? "interpolation = \"constant\"" : NULL,
+                                          .count = points.picks ? 1 : point_count(points),
+                                          .write = write_constant, .data = &shape.width});
     }
     write_points(usd, shape);
     usd_primvars(usd, points, points.picks ? DOMAIN_CURVE : DOMAIN_POINT,

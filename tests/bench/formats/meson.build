@@ -1,0 +1,1 @@
+benchmarks += {'formats': {'sources': files('bench_formats.c')}}

@@ -1,0 +1,421 @@
+"""Readers that share no code with ours agree with the JSON, for every example."""
+
+import io
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import trimesh
+from PIL import Image
+from pxr import Usd, UsdGeom, UsdShade, UsdValidation
+from results import (
+    DOMAINS,
+    assert_close,
+    assert_triangles_split,
+    at,
+    drawn,
+    flat,
+    in_gltf_space,
+    parts,
+    point_data,
+    spelled_out,
+)
+from service import ROOT, Client
+
+
+def keyed(first, last):
+    return {"frames": [-1, 3], "values": [first, last]}
+
+
+# What the examples may lack: other units, odd names, negative frames and keyed attributes.
+AWKWARD = {
+    "up": "z",
+    "meters_per_unit": 0.01,
+    "fps": 30,
+    "stages": [],
+    "inputs": {
+        'my "sheet", #1 \\': {
+            "points": keyed(
+                [[0, 0, 0], [9, 0, 0], [9, 0, 9], [0, 0, 9]],
+                [[0, 1, 0], [9, 2, 0], [9, 3, 9], [0, 4, 9.5]],
+            ),
+            "faces": [[0, 1, 2, 3]],
+            "material": "cloth",
+            "point_data": {"température": keyed([0.5, 0, 0, 0], [1, 2, 3, 4])},
+            "face_data": {"wide": [[1, 2, 3, 4, 5]]},
+            "corner_data": {"uv": [[0, 0], [1, 0], [1, 0.5], [0, 1]]},
+        },
+        "Materials": {
+            "points": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [5, 5, 5]],
+            "curves": [[0, 1, 2, 0], [3, 1]],
+            "curve_data": {"width": [0.1, 0.2]},
+        },
+        "3 dots": {"points": [[1, 2, 3], [4, 5, 6], [7, 8, 9]]},
+        "wedge": {"points": [[0, 0, 0], [2, 0, 0], [0, 1, 1]], "faces": [[0, 1, 2]]},
+        "tile": {"points": [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], "faces": [[0, 1, 2, 3]]},
+        "pieces": {
+            "points": keyed([[0, 0, 0], [5, 0, 0], [9, 9, 0]], [[0, 0, 8], [5, 4, 0], [9, 9, 1]]),
+            "instance_of": ["wedge", "tile"],
+            "material": "wood",
+            "point_data": {
+                "orient": keyed([[0.6, 0, 0, 0.8]] * 3, [[0, 0.6, 0, 0.8]] * 3),
+                "prototype": [1, 0, 1],
+                "scale": [[1, 2, 3], [1, 1, 1], [0.5, 0.5, 0.5]],
+                "id": [10, 20, 30],
+                "visible": {**keyed([1, 1, 1], [1, 0, 1]), "interpolation": "step"},
+            },
+        },
+    },
+}
+
+JOBS = {path.stem: json.loads(path.read_text()) for path in ROOT.glob("client/examples/*.json")}
+JOBS["awkward"] = AWKWARD
+
+
+@dataclass
+class Shot:
+    """A job's first frame, its last or the one before, and the one halfway."""
+
+    daemon: Client
+    job: str
+    frames: str
+    result: dict
+
+    def get(self, format, **query):
+        return self.daemon.result(self.job, format=format, **{"frames": self.frames, **query}).body
+
+    def samples(self):
+        return enumerate(self.result["frames"])
+
+
+@pytest.fixture(scope="module")
+def shots(daemon):
+    found = {}
+    for name, job in {name: daemon.submit(job) for name, job in JOBS.items()}.items():
+        daemon.wait(job)
+        frames = metadata_of(daemon.result(job, format="safetensors").body)["frames"]
+        chosen = ",".join(map(str, frames[:: max((len(frames) - 1) // 2, 1)][:3]))
+        found[name] = Shot(daemon, job, chosen, daemon.result(job, frames=chosen).json())
+    return found
+
+
+@pytest.fixture(params=sorted(JOBS))
+def shot(request, shots):
+    return shots[request.param]
+
+
+def metadata_of(data):
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return json.loads(header["__metadata__"]["ropewalk"])
+
+
+def tensors_of(result):
+    tensors = {}
+    for name, geometry in result["geometry"].items():
+        arrays = {"points": geometry["points"]}
+        for domain in DOMAINS:
+            arrays |= {f"{domain}/{key}": value for key, value in geometry.get(domain, {}).items()}
+        for kind in ("curve", "face"):
+            if lists := geometry.get(kind + "s"):
+                arrays |= {f"{kind}_counts": list(map(len, lists)), f"{kind}_indices": flat(lists)}
+        for path, value in arrays.items():
+            tensors[f"{name}/{path}"] = value["values"] if isinstance(value, dict) else value
+            if isinstance(value, dict):
+                tensors[f"{name}/{path}@frames"] = value["frames"]
+    return tensors
+
+
+def test_safetensors_holds_exactly_the_json(shot):
+    data = shot.get("safetensors")
+    found, expected = safetensors.numpy.load(data), tensors_of(shot.result)
+    assert found.keys() == expected.keys()
+    for name, array in found.items():
+        assert array.tobytes() == np.array(expected[name], dtype=array.dtype).tobytes(), name
+        assert array.size == 0 or array.shape == np.shape(expected[name]), name
+    metadata = metadata_of(data)
+    assert all(metadata[key] == value for key, value in shot.result.items() if key != "geometry")
+
+
+def test_a_file_from_the_safetensors_library_is_an_input(daemon):
+    points = np.random.default_rng(1).random((2, 3, 3))
+    tensors = {"a/points": points, "a/points@frames": np.array([4, 5])}
+    tensors |= {"a/face_counts": np.array([3]), "a/face_indices": np.array([2, 1, 0])}
+    reference = {"asset": daemon.upload(safetensors.numpy.save(tensors)), "format": "safetensors"}
+    result = daemon.run({"inputs": {"b": reference}, "stages": []}).json()
+    assert result["frames"] == [4, 5] and result["geometry"]["b"]["faces"] == [[2, 1, 0]]
+    found = np.array(result["geometry"]["b"]["points"]["values"], dtype=np.float32)
+    assert np.array_equal(found, points.astype(np.float32))
+
+
+def open_usd(shot, folder, **query):
+    """The stage, once every validator has passed it, and its prims by geometry."""
+    path = folder / "result.usda"
+    path.write_bytes(shot.get("usda", **query))
+    stage = Usd.Stage.Open(str(path))
+    validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
+    faults = UsdValidation.ValidationContext(validators).Validate(stage)
+    assert [fault.GetErrorAsString() for fault in faults] == []
+    prims = [prim for prim in stage.GetDefaultPrim().GetChildren() if not prim.IsA(UsdGeom.Scope)]
+    return stage, {prim.GetMetadata("displayName") or prim.GetName(): prim for prim in prims}
+
+
+def same(found, expected):
+    return np.array_equal(np.float32(found).ravel(), np.float32(expected).ravel())
+
+
+def check_usd_primvars(prim, geometry, key, frame, picks):
+    domains = ["curve_data"] if prim.IsA(UsdGeom.BasisCurves) else ["face_data", "corner_data"]
+    for domain in ["point_data", *domains]:
+        for name, value in geometry.get(domain, {}).items():
+            identifier = "".join(chr(c) if c < 128 else "_" for c in name.encode())
+            attribute = prim.GetAttribute("primvars:" + ("st" if name == "uv" else identifier))
+            expected = at(value, key)[picks] if domain == "point_data" else at(value, key)
+            assert same((attribute or prim.GetAttribute("widths")).Get(frame), expected), name
+
+
+def check_usd_shape(prim, geometry, key, frame):
+    if prim.IsA(UsdGeom.Xform):
+        for child in prim.GetChildren():
+            check_usd_shape(child, geometry, key, frame)
+        return
+    picks = slice(None)
+    if prim.IsA(UsdGeom.BasisCurves):
+        picks = flat(geometry["curves"])
+        assert prim.GetAttribute("type").Get() == "linear"
+        assert same(
+            prim.GetAttribute("curveVertexCounts").Get(), list(map(len, geometry["curves"]))
+        )
+    elif "faces" in geometry:
+        assert same(prim.GetAttribute("faceVertexCounts").Get(), list(map(len, geometry["faces"])))
+        assert same(prim.GetAttribute("faceVertexIndices").Get(), flat(geometry["faces"]))
+        assert_close(np.linalg.norm(prim.GetAttribute("normals").Get(frame), axis=1), 1)
+    assert same(prim.GetAttribute("points").Get(frame), at(geometry["points"], key)[picks])
+    check_usd_primvars(prim, geometry, key, frame, picks)
+
+
+def check_usd_extent(prim, frame):
+    low, high = np.array(UsdGeom.Boundable(prim).GetExtentAttr().Get(frame))
+    tight = np.array(UsdGeom.Boundable.ComputeExtentFromPlugins(UsdGeom.Boundable(prim), frame))
+    slack = 1e-5 * np.abs(tight).max()
+    assert (low <= tight[0] + slack).all() and (high >= tight[1] - slack).all()
+
+
+def placed(matrix, shape_prim, frame):
+    matrix = np.array(matrix)
+    return np.array(shape_prim.GetAttribute("points").Get(frame)) @ matrix[:3, :3] + matrix[3, :3]
+
+
+def check_usd_instancer(shot, name, prim, key, frame):
+    instancer, geometry = UsdGeom.PointInstancer(prim), shot.result["geometry"][name]
+    shapes = [prim.GetStage().GetPrimAtPath(p) for p in instancer.GetPrototypesRel().GetTargets()]
+    for shape, shape_name in zip(shapes, geometry["instance_of"], strict=True):
+        check_usd_shape(shape, shot.result["geometry"][shape_name], key, frame)
+    matrices = instancer.ComputeInstanceTransformsAtTime(
+        frame, frame, applyMask=instancer.IgnoreMask
+    )
+    chosen = instancer.GetProtoIndicesAttr().Get(frame)
+    found = [placed(matrix, shapes[i], frame) for matrix, i in zip(matrices, chosen, strict=True)]
+    expected = [points for _, points in parts(shot.result, name, key, shrink_hidden=False)]
+    assert_close(np.concatenate(found), np.concatenate(expected))
+    mask = list(instancer.ComputeMaskAtTime(frame)) or [True] * len(found)
+    assert mask == list(point_data(geometry, "visible", key, [1])[:, 0] != 0)
+
+
+def test_usd_holds_the_json(shot, tmp_path):
+    result = shot.result
+    stage, prims = open_usd(shot, tmp_path)
+    assert UsdGeom.GetStageUpAxis(stage) == result["up"].upper()
+    assert UsdGeom.GetStageMetersPerUnit(stage) == result["meters_per_unit"]
+    assert stage.GetTimeCodesPerSecond() == result["fps"]
+    assert stage.GetEndTimeCode() == result["frames"][-1]
+    assert list(prims) == list(drawn(result))
+    for name, geometry in drawn(result).items():
+        if "material" in geometry:
+            material, _ = UsdShade.MaterialBindingAPI(prims[name]).ComputeBoundMaterial()
+            assert material.GetPrim().GetName() == geometry["material"]
+            assert material.ComputeSurfaceSource()[0].GetShaderId() == "UsdPreviewSurface"
+        for key, frame in shot.samples():
+            if "instance_of" in geometry:
+                check_usd_instancer(shot, name, prims[name], key, frame)
+            else:
+                check_usd_shape(prims[name], geometry, key, frame)
+            if prims[name].IsA(UsdGeom.PointBased):
+                check_usd_extent(prims[name], frame)
+
+
+def test_usd_has_an_xform_for_each_instance_if_asked(shot, tmp_path):
+    _stage, prims = open_usd(shot, tmp_path, instances="xforms", velocities="false")
+    key, frame = list(shot.samples())[-1]
+    for name, geometry in drawn(shot.result).items():
+        xforms = [UsdGeom.Xform(child) for child in prims[name].GetChildren()]
+        if "instance_of" not in geometry:
+            continue
+        visible = point_data(geometry, "visible", key, [1])[:, 0] != 0
+        expected = parts(shot.result, name, key, shrink_hidden=False)
+        for xform, (_, points), is_visible in zip(xforms, expected, visible, strict=True):
+            (shape,) = xform.GetPrim().GetChildren()
+            assert_close(placed(xform.ComputeLocalToWorldTransform(frame), shape, frame), points)
+            assert (xform.ComputeVisibility(frame) != "invisible") == is_visible
+
+
+def test_usd_velocities_lead_from_one_frame_to_the_next(shots, tmp_path):
+    """In this job everything moves and turns at a steady rate."""
+    shot = shots["awkward"]
+    _stage, prims = open_usd(shot, tmp_path, frames="1")
+    later = json.loads(shot.get("json", frames="2"))
+    name = next(iter(prims))
+    moved = UsdGeom.PointBased(prims[name]).ComputePointsAtTime(2, 1)
+    assert_close(np.array(moved), at(later["geometry"][name]["points"], 0))
+    matrix = UsdGeom.PointInstancer(prims["pieces"]).ComputeInstanceTransformsAtTime(2, 1)[0]
+    tile = prims["pieces"].GetPrimAtPath("Prototypes/tile")
+    assert_close(placed(matrix, tile, 1), parts(later, "pieces", 0)[0][1])
+
+
+def instance_number(node):
+    number = node.rpartition("_")[2]
+    return int(number) if number.isdigit() else 0
+
+
+def test_trimesh_finds_the_json_in_the_glb(shot):
+    for name in drawn(shot.result):
+        points, faces, edges = spelled_out(shot.result, name, 0)
+        points = in_gltf_space(shot.result, points)
+        scene = trimesh.load_scene(io.BytesIO(shot.get("glb", geometry=name)), "glb", process=False)
+        triangles = []
+        for node in sorted(scene.graph.nodes_geometry, key=instance_number):
+            matrix, shape = scene.graph[node][0], scene.geometry[scene.graph[node][1]]
+            vertices = shape.vertices @ matrix[:3, :3].T + matrix[:3, 3]
+            if isinstance(shape, trimesh.Trimesh):
+                triangles.append(vertices[shape.faces])
+            else:
+                assert_close(vertices, points)
+                assert isinstance(shape, trimesh.path.Path3D) == bool(edges)
+        assert scene.graph.nodes_geometry
+        if faces:
+            assert_triangles_split(np.concatenate(triangles), points, faces)
+
+
+def test_trimesh_finds_the_json_in_the_ply(shot):
+    for name in drawn(shot.result):
+        points, faces, edges = spelled_out(shot.result, name, 0)
+        # trimesh reads binary faces of one size only.
+        if len(set(map(len, faces))) > 1:
+            continue
+        data = io.BytesIO(shot.get("ply", geometry=name))
+        # Its public loader would need scipy, to chain the edges.
+        elements = trimesh.exchange.ply._parse_header(data)[0]
+        trimesh.exchange.ply._ply_binary(elements, data)
+        assert_close(np.column_stack([elements["vertex"]["data"][axis] for axis in "xyz"]), points)
+        if faces:
+            assert elements["face"]["data"]["vertex_indices"]["f1"].tolist() == faces
+        if edges:
+            assert elements["edge"]["data"].tolist() == edges
+
+
+def test_the_preview_shows_something(shot):
+    picture = np.array(Image.open(io.BytesIO(shot.get("png", size="320,200"))))
+    assert picture.shape == (200, 320, 3)
+    assert 0.01 < (picture != picture[-1, 0]).any(axis=2).mean() < 0.9
+
+
+@pytest.fixture(scope="module")
+def blender(shots, tmp_path_factory):
+    """What one run of Blender finds in every example's files."""
+    folder = tmp_path_factory.mktemp("blender")
+    plan = {"skinned": {"action": "write_skinned_glb", "glb": str(folder / "skinned.glb")}}
+
+    def save(shot, format, **query):
+        path = folder / f"{len(plan)}.{format}"
+        path.write_bytes(shot.get(format, **query))
+        return str(path)
+
+    for job, shot in shots.items():
+        frames = shot.result["frames"]
+        for name in drawn(shot.result):
+            files = {format: save(shot, format, geometry=name) for format in ("obj", "pc2")}
+            plan[f"{job}/{name}"] = {
+                "action": "read_obj_and_cache",
+                "samples": len(frames),
+                **files,
+            }
+        last = {"fps": shot.result["fps"], "frame": frames[-1] - min(frames[0], 0)}
+        plan[job] = {"action": "read_glb", "glb": save(shot, "glb"), **last}
+    (folder / "plan.json").write_text(json.dumps(plan))
+    script = Path(__file__).with_name("blender_formats.py")
+    command = ["blender", "-b", "--factory-startup", "--python-exit-code", "1", "-P", script]
+    done = subprocess.run(
+        [*command, "--", folder],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env={"PATH": "/usr/bin:/bin", "HOME": str(folder)},
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return {**json.loads((folder / "findings.json").read_text()), "folder": folder}
+
+
+@pytest.mark.parametrize("job", sorted(JOBS))
+def test_blender_finds_the_json_in_the_obj_and_its_cache(job, shots, blender):
+    result = shots[job].result
+    for name, geometry in drawn(result).items():
+        found = blender[f"{job}/{name}"]
+        points, faces, edges = spelled_out(result, name, 0)
+        assert_close(found["rest"], points)
+        assert found["faces"] == faces
+        assert {tuple(sorted(edge)) for edge in edges} <= set(map(tuple, found["edges"]))
+        assert_close(found["last"], spelled_out(result, name, -1)[0])
+        if "uv" in geometry.get("corner_data", {}):
+            assert_close(found["uv"], at(geometry["corner_data"]["uv"], 0))
+
+
+def assert_same_cloud(found, expected):
+    """In any order, and with any repeats: they cast the same shadows on several lines."""
+    found, expected = np.array(found), np.array(expected)
+    for line in np.random.default_rng(0).normal(size=(4, 3)):
+        for a, b in [(found @ line, expected @ line), (expected @ line, found @ line)]:
+            b = np.sort(b)
+            beside = np.searchsorted(b, a).clip(1, len(b) - 1)
+            gaps = np.minimum(np.abs(b[beside] - a), np.abs(b[beside - 1] - a))
+            assert gaps.max() <= 1e-5 * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("job", sorted(JOBS))
+def test_blender_plays_the_glb_to_the_last_frame(job, shots, blender):
+    result = shots[job].result
+    expected = []
+    for name in drawn(result):
+        points, _, edges = spelled_out(result, name, -1)
+        expected += [points, points[np.array(edges, dtype=int).reshape(-1, 2)].mean(axis=1)]
+    assert_same_cloud(
+        blender[job]["points_and_midpoints"], in_gltf_space(result, np.concatenate(expected))
+    )
+
+
+def read(daemon, path):
+    reference = {"asset": daemon.upload(path), "format": path.suffix[1:]}
+    return daemon.run({"inputs": {"a": reference}, "stages": []}).json()["geometry"]["a"]
+
+
+def test_a_skinned_glb_from_blender_moves_as_it_did_there(daemon, blender):
+    points = read(daemon, blender["folder"] / "skinned.glb")["points"]
+    assert points["frames"] == list(range(1, 10))
+    for found, expected in zip(points["values"], blender["skinned"]["frames"], strict=True):
+        assert len(found) == len(expected)
+        assert_same_cloud(found, expected)
+
+
+@pytest.mark.parametrize("pattern", ["formats/*.ply", "*/*.stl", "blender/skirt.[pg]l?"])
+def test_real_meshes_have_the_triangles_that_trimesh_finds(pattern, daemon, test_data):
+    paths = list(test_data.glob(pattern))
+    assert len(paths) >= 2
+    for path in paths:
+        geometry = read(daemon, path)
+        theirs = trimesh.load_mesh(path, process=False)
+        fans = [(f[0], f[i], f[i + 1]) for f in geometry["faces"] for i in range(1, len(f) - 1)]
+        ours = trimesh.Trimesh(geometry["points"], fans, process=False)
+        assert_same_cloud(ours.triangles_center, theirs.triangles_center)
+        assert len(fans) == len(theirs.faces)
