@@ -1,0 +1,1 @@
+programs += ['bridge/follow', 'bridge/pose', 'bridge/waves']

@@ -1,0 +1,21 @@
+core_sources += files(
+  'batch.c',
+  'binding.c',
+  'bridge.c',
+  'constraints.c',
+  'contacts.c',
+  'cords.c',
+  'deform.c',
+  'dress.c',
+  'follow_through.c',
+  'impulses.c',
+  'joints.c',
+  'layers.c',
+  'rig.c',
+  'rig_params.c',
+  'rig_planks.c',
+  'rig_ropes.c',
+  'secondary.c',
+  'waves.c',
+)
+stages += ['bridge_rig', 'bridge_waves', 'bridge_secondary', 'bridge_deform', 'bridge_contacts']

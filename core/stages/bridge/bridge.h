@@ -1,0 +1,89 @@
+/* The rig's three geometries, as every later stage reads them. */
+#pragma once
+
+#include "stages/bridge/batch.h"
+
+/* The first ports of every bridge stage. */
+enum { BRIDGE_SPINE, BRIDGE_ROPES, BRIDGE_PLANKS, BRIDGE_PORTS };
+
+#define BRIDGE_PORT_ROWS(parts_are_optional)                                                    \
+    {"spine", "The deck's centre line.", HOLDS_CURVES},                                         \
+        {"ropes", "Deck, hand and support ropes.", HOLDS_POINTS, parts_are_optional},           \
+    {                                                                                           \
+        "planks", "One point for each plank or piece of one.", HOLDS_POINTS, parts_are_optional \
+    }
+
+/* The ropes' `part` is a rail, or one of these. */
+enum { PART_SUPPORT = RAIL_COUNT, PART_LOOSE_END };
+
+/* What bridge.rig writes, and later stages keep. */
+extern const AttributeInfo bridge_attributes[];
+
+typedef struct {
+    Geometry spine, ropes, planks; /* the last two are empty for a spine alone */
+    Deck deck;
+    double length; /* of the spine at rest */
+    const Rope *rope_table;
+    const Plank *plank_table;
+    Array gaps; /* from each plank's ends to its ropes, by key, after bridge_rekey() */
+} Bridge;
+
+/* The axes and gravity, with no sizes. */
+Deck bridge_deck(const Shot *shot);
+
+/* From the stage's inputs. Refuses geometries that are not a rig's. */
+bool bridge_read(StageContext *context, Bridge *bridge, Error *error);
+
+/* Fills the deck's counts and the tables from the geometries' attributes. */
+bool bridge_tabulate(StageContext *context, Bridge *bridge, Error *error);
+
+static inline bool bridge_has_parts(const Bridge *bridge)
+{
+    return bridge->deck.rope_points > 0;
+}
+
+static inline const Array *point_attribute(const Geometry *geometry, const char *name)
+{
+    return geometry_attribute(geometry, DOMAIN_POINT, name);
+}
+
+/* An array at one frame, in the scratch arena; NULL if it is absent or memory ran out. */
+const float *bridge_floats(const StageContext *context, const Array *array, double frame);
+const int32_t *bridge_ints(const StageContext *context, const Array *array, double frame);
+
+/* The level direction from one end of the first rail to the other. */
+static inline Vec3 bridge_level(Deck deck, const float *points)
+{
+    Vec3 chord = vec3_sub(vec3_load(points, deck.stations - 1), vec3_load(points, 0));
+    return vec3_unit_or(vec3_reject(chord, deck.up), bridge_forward());
+}
+
+/* The `u` at which a polyline of the deck's stations comes nearest to a point. It is found from
+ * coarse to fine, so a bridge should not double back within a few stations. */
+float bridge_nearest_u(Deck deck, const float *points, Vec3 point);
+
+/* Gives the geometries new arrays for all that moves, or for the planks alone. Check arena_ok(). */
+void bridge_rekey(StageContext *context, Bridge *bridge, Frames keys);
+void bridge_rekey_planks(StageContext *context, Bridge *bridge, Frames keys);
+
+/* A batch's buffers. */
+typedef struct {
+    Buffer *instants, *spine_orients, *rope_points;
+} BridgeBuffers;
+
+Buffer *bridge_upload_planks(Device *device, const Bridge *bridge);
+Buffer *bridge_upload_ropes(Device *device, const Bridge *bridge);
+Buffer *bridge_upload_rope_indices(Device *device, const Bridge *bridge);
+
+/* Given the rails, writes the cords, `stretch` and the planks. */
+void bridge_dress(Batch *batch, const Bridge *bridge, BridgeBuffers buffers);
+
+/* Writes the planks. With a `damping` of 0 there is no follow-through, and `angles` is not read. */
+void bridge_lay_planks(Batch *batch, const Bridge *bridge, BridgeBuffers buffers, float damping,
+                       Buffer *angles);
+
+/* Offers the largest magnitude at each key to report_worst(), and returns the largest of all. */
+double bridge_report_largest(StageContext *context, const char *key, const Array *array);
+
+/* Reports how the parts fared, and sets the stage's outputs. */
+void bridge_finish(StageContext *context, const Bridge *bridge);

@@ -1,0 +1,276 @@
+/* Supports and loose ends, simulated by the strand solver.
+ *
+ * The rails are posed, not solved, so they may pull a cord past its length or move at any speed.
+ * The solver therefore gets a copy of each cord whose ends keep within reach and below a speed
+ * limit. Its shape is then laid on the true ends, and any excess stretches it evenly. */
+#include "lib/maths_double.h"
+#include "stages/bridge/secondary.h"
+#include "strands/strands.h"
+
+#include <string.h>
+
+/* A copy's ends stay within this share of its length; dead straight, its tension has no bound. */
+#define FULLEST_REACH 0.997f
+
+/* In units of the speed gained by falling half the deck's width. */
+#define SPEED_LIMIT 12
+
+typedef struct {
+    const Rope *rope;
+    const int32_t *indices; /* in the ropes */
+    int first;              /* its copy's first point */
+    float length;
+    Vec3 last_root;
+} Cord;
+
+typedef struct {
+    const Secondary *secondary;
+    Cord *cords;
+    int count, point_count;
+    StrandNetwork network;
+    Strands *strands;
+    float *ends, *solved, *pushes, *spare;
+    /* At the last two whole frames: each point from its root, less its share of the way to the far
+     * end while that holds. */
+    Vec3 *bows[2];
+    Vec3 *reaches[2]; /* by cord */
+    Jolts jolts;
+    Array *points;
+    int next_key;
+} Cords;
+
+static Vec3 at_most(Vec3 vector, float limit)
+{
+    float square = vec3_length_squared(vector);
+    return square > limit * limit ? vec3_scale(vector, limit / sqrtf(square)) : vector;
+}
+
+static Vec3 true_reach(const Cord *cord, const float *points)
+{
+    return vec3_scale(
+        vec3_sub(vec3_load(points, cord->rope->tied_to), vec3_load(points, cord->indices[0])),
+        cord->rope->share);
+}
+
+static bool holds(const Cord *cord, double frame)
+{
+    return frame <= cord->rope->break_frame;
+}
+
+static bool list_cords(Cords *all, Error *error)
+{
+    const Bridge *bridge = all->secondary->given;
+    const SecondarySettings *settings = all->secondary->context->params;
+    Arena *scratch = all->secondary->context->scratch;
+    all->cords = ARENA_ARRAY(scratch, Cord, bridge->deck.rope_count);
+    for (int i = 0; all->cords && i < bridge->deck.rope_count; i++) {
+        const Rope *rope = &bridge->rope_table[i];
+        if (rope->tied_to < 0)
+            continue;
+        float length = max_f(rope->rest_length, 1e-4f * bridge->deck.width);
+        all->cords[all->count++] = (Cord){rope, index_list(&bridge->ropes.curves, i),
+                                          all->point_count, length * (float)(1 + settings->slack)};
+        all->point_count += rope->count;
+    }
+    all->ends = ARENA_ARRAY(scratch, float, 3 * all->point_count);
+    all->solved = ARENA_ARRAY(scratch, float, 3 * all->point_count);
+    all->pushes = ARENA_ARRAY(scratch, float, 3 * all->point_count);
+    all->spare = ARENA_ARRAY(scratch, float, 3 * bridge->deck.rope_points);
+    for (int i = 0; i < 2; i++) {
+        all->bows[i] = ARENA_ARRAY(scratch, Vec3, all->point_count);
+        all->reaches[i] = ARENA_ARRAY(scratch, Vec3, all->count);
+    }
+    return arena_ok(scratch, error);
+}
+
+/* Copies never meet, so each starts at the origin, where numbers are finest. */
+static bool describe_network(Cords *all, const float *points, Error *error)
+{
+    const StageContext *context = all->secondary->context;
+    IndexLists curves = index_lists_new(context->scratch, all->count, all->point_count);
+    double *lengths = ARENA_ARRAY(context->scratch, double, all->point_count);
+    int32_t *pins = ARENA_ARRAY(context->scratch, int32_t, all->point_count);
+    float *release = ARENA_ARRAY(context->scratch, float, all->point_count);
+    float *first = ARENA_ARRAY(context->scratch, float, 3 * all->point_count);
+    if (!arena_ok(context->scratch, error))
+        return false;
+    for (int i = 0; i < all->count; i++) {
+        Cord *cord = &all->cords[i];
+        int segments = cord->rope->count - 1, last = cord->first + segments;
+        cord->last_root = vec3_load(points, cord->indices[0]);
+        Vec3 reach = at_most(vec3_sub(vec3_load(points, cord->indices[segments]), cord->last_root),
+                             FULLEST_REACH * cord->length);
+        for (int point = cord->first; point <= last; point++) {
+            curves.indices[point] = point;
+            lengths[point] = cord->length / (float)segments;
+            release[point] = point == last ? cord->rope->break_frame : BREAKS_NEVER;
+            vec3_store(first, point,
+                       vec3_scale(reach, (float)(point - cord->first) / (float)segments));
+        }
+        curves.offsets[i + 1] = last + 1;
+        pins[cord->first] = 1;
+        pins[last] = holds(cord, context->shot->start);
+    }
+    all->network = (StrandNetwork){.point_count = all->point_count,
+                                   .points = first,
+                                   .curves = curves,
+                                   .rest_lengths = lengths,
+                                   .pins = pins,
+                                   .release = release};
+    return true;
+}
+
+static bool start_solver(Cords *all, Error *error)
+{
+    StageContext *context = all->secondary->context;
+    SecondarySettings *given = context->params;
+    StrandSettings settings = strand_settings(context->shot);
+    settings.drag = given->drag;
+    settings.bend = given->bend;
+    settings.stretch = given->stretch;
+    settings.substeps = given->substeps == PARAM_UNSET ? 0 : given->substeps;
+    if (!strands_new(&all->network, &settings, context->device, context->scratch, &all->strands,
+                     error))
+        return false;
+    given->substeps = strands_settings(all->strands)->substeps;
+    return strands_settle(all->strands, error);
+}
+
+static bool sum_jolts(Cords *all, Error *error)
+{
+    const Secondary *secondary = all->secondary;
+    Deck deck = secondary->given->deck;
+    float *places = ARENA_ARRAY(secondary->context->scratch, float, wave_padded_count(all->count));
+    int count = 0;
+    for (const Cord *cord = all->cords; places && cord < all->cords + all->count; cord++)
+        if (cord->rope->break_frame < BREAKS_NEVER)
+            places[count++] = station_u(deck, cord->indices[0] % deck.stations);
+    return jolts_sum(secondary, places, count, secondary->steps, &all->jolts, error);
+}
+
+static void move_ends(Cords *all, const float *points)
+{
+    Deck deck = all->secondary->given->deck;
+    float fastest = SPEED_LIMIT * sqrtf(deck.gravity * deck.width);
+    for (Cord *cord = all->cords; cord < all->cords + all->count; cord++) {
+        Vec3 root = vec3_load(points, cord->indices[0]);
+        Vec3 copy = vec3_add(vec3_load(all->ends, cord->first),
+                             at_most(vec3_sub(root, cord->last_root), fastest));
+        cord->last_root = root;
+        vec3_store(all->ends, cord->first, copy);
+        vec3_store(all->ends, cord->first + cord->rope->count - 1,
+                   vec3_add(copy, at_most(true_reach(cord, points), FULLEST_REACH * cord->length)));
+    }
+}
+
+/* An impulse tilts gravity by its angle, for loose cords only. */
+static const float *push_loose_cords(Cords *all, const float *points, int step)
+{
+    if (!all->jolts.sums.data)
+        return NULL;
+    const Shot *shot = all->secondary->context->shot;
+    Deck deck = all->secondary->given->deck;
+    Vec3 forward = bridge_level(deck, points), right = vec3_cross(forward, deck.up);
+    int place = 0;
+    for (const Cord *cord = all->cords; cord < all->cords + all->count; cord++) {
+        place += cord->rope->break_frame < BREAKS_NEVER;
+        if (holds(cord, shot->start + step))
+            continue;
+        Vec3 tilt =
+            vec3_add_scaled(vec3_scale(right, jolt_at(&all->jolts, step, DANGLE_SWING, place - 1)),
+                            forward, jolt_at(&all->jolts, step, DANGLE_ROCK, place - 1));
+        Vec3 push = vec3_scale(at_most(tilt, 2), (float)(STANDARD_GRAVITY / shot->meters_per_unit));
+        for (int i = 0; i < cord->rope->count; i++)
+            vec3_store(all->pushes, cord->first + i, push);
+    }
+    return all->pushes;
+}
+
+static void note_bows(Cords *all, const float *points, int frame)
+{
+    Vec3 *bows = all->bows[frame & 1];
+    for (int i = 0; i < all->count; i++) {
+        const Cord *cord = &all->cords[i];
+        int segments = cord->rope->count - 1;
+        Vec3 root = vec3_load(all->solved, cord->first), chord = vec3(0, 0, 0);
+        if (holds(cord, frame))
+            chord = vec3_sub(vec3_load(all->solved, cord->first + segments), root);
+        all->reaches[frame & 1][i] = true_reach(cord, points);
+        Vec3 step = vec3_scale(chord, 1 / (float)segments);
+        for (int k = 1; k <= segments; k++)
+            bows[cord->first + k] = vec3_add_scaled(
+                vec3_sub(vec3_load(all->solved, cord->first + k), root), step, (float)-k);
+    }
+}
+
+/* `frame` is the whole one at or after the key. Ends ride the rails exactly, even at subframes. */
+static void write_key(Cords *all, int key, int frame)
+{
+    const Bridge *bridge = all->secondary->given;
+    int rail_points = RAIL_COUNT * bridge->deck.stations;
+    double moment = all->points->keys.at[key];
+    float back = (float)(frame - moment), *out = array_floats(all->points, key);
+    memcpy(out, array_view_floats(&bridge->ropes.points, moment, all->spare),
+           rail_points * sizeof(Vec3));
+    const Vec3 *after = all->bows[frame & 1], *before = back > 0 ? all->bows[~frame & 1] : after;
+    for (int i = 0; i < all->count; i++) {
+        const Cord *cord = &all->cords[i];
+        Vec3 root = vec3_load(out, cord->indices[0]), reach = vec3(0, 0, 0);
+        if (holds(cord, frame))
+            reach = true_reach(cord, out);
+        else if (back > 0 && holds(cord, frame - 1))
+            reach = vec3_scale(all->reaches[~frame & 1][i], back);
+        Vec3 step = vec3_scale(reach, 1 / (float)(cord->rope->count - 1));
+        for (int k = 1; k < cord->rope->count && cord->indices[k] >= rail_points; k++) {
+            Vec3 bow = vec3_lerp(after[cord->first + k], before[cord->first + k], back);
+            vec3_store(out, cord->indices[k], vec3_add(root, vec3_add_scaled(bow, step, (float)k)));
+        }
+    }
+}
+
+static bool simulate_step(Cords *all, int step, Error *error)
+{
+    StageContext *context = all->secondary->context;
+    Frames keys = context->frames;
+    int frame = context->shot->start + step;
+    const float *points =
+        array_view_floats(&all->secondary->given->ropes.points, frame, all->spare);
+    if (step > 0) {
+        move_ends(all, points);
+        StrandFrame next = {all->ends, push_loose_cords(all, points, step)};
+        if (!strands_advance(all->strands, &next, error))
+            return false;
+    }
+    report_worst(context->report, "max_stretch", strands_status(all->strands).stretch, frame);
+    stage_progress(context, (double)step / all->secondary->steps.count);
+    if (keys.at[all->next_key] >= frame + 1)
+        return true;
+    if (!strands_read(all->strands, all->solved, error))
+        return false;
+    note_bows(all, points, frame);
+    while (all->next_key < keys.count && keys.at[all->next_key] <= frame)
+        write_key(all, all->next_key++, frame);
+    return true;
+}
+
+bool simulate_cords(const Secondary *secondary, Array *points, Error *error)
+{
+    StageContext *context = secondary->context;
+    const Array *given = &secondary->given->ropes.points;
+    Cords all = {secondary, .points = points};
+    if (!list_cords(&all, error))
+        return false;
+    report_number(context->report, "simulated_ropes", all.count);
+    if (!all.count)
+        return true;
+    *points = array_new(context->arena, VALUE_FLOAT, given->count, 3, context->frames);
+    if (!describe_network(&all, array_view_floats(given, context->shot->start, all.spare), error) ||
+        !sum_jolts(&all, error) || !start_solver(&all, error))
+        return false;
+    for (int step = 0; step < secondary->steps.count; step++)
+        if (!simulate_step(&all, step, error))
+            return false;
+    report_number(context->report, "steps", (double)strands_status(all.strands).steps);
+    report_number(context->report, "iterations", (double)strands_status(all.strands).iterations);
+    return true;
+}

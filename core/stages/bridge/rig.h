@@ -1,0 +1,115 @@
+/* What the files of bridge.rig share. */
+#pragma once
+
+#include "bridge/pose.h"
+#include "stages/bridge/bridge.h"
+
+/* What a control or a constraint point holds on to. */
+typedef enum { GRIP_DECK, GRIP_LEFT_HAND, GRIP_RIGHT_HAND, GRIP_COUNT } Grip;
+extern const char *const grip_names[];
+
+typedef struct {
+    double frame, to, pivot[3];
+} Slide;
+
+typedef struct {
+    Track at, offset, swing, pivot, twist;
+    int part;
+    double reach;
+    RecordList slides;
+} Control;
+
+typedef struct {
+    RecordList controls;
+} Level;
+
+typedef enum {
+    DAMAGE_MISSING_PLANK,
+    DAMAGE_BROKEN_PLANK,
+    DAMAGE_DANGLING_PLANK,
+    DAMAGE_CUT_SUPPORT,
+    DAMAGE_CUT_HAND_ROPE,
+    DAMAGE_CUT_DECK_ROPE,
+    DAMAGE_LOST_HAND_ROPE,
+} DamageKind;
+
+typedef struct {
+    int kind;
+    int side; /* 0 is left */
+    double at, to, frame, split, reach;
+} Damage;
+
+typedef struct {
+    double from, to;
+} Section;
+
+typedef struct {
+    Track start, end, sag;
+    double width, height, rope_width;
+    int planks, supports, segments, support_segments;
+    RecordList levels, damage, hidden;
+    bool spine_only;
+} RigSettings;
+
+extern const Param rig_params[];
+bool rig_check(const void *params, Error *error);
+
+/* The frame from which it holds, as a break frame. */
+static inline float damage_frame(const Damage *damage)
+{
+    return isnan(damage->frame) ? BROKEN_ALWAYS : (float)damage->frame;
+}
+
+static inline bool rig_hides(const RigSettings *settings, double u)
+{
+    const Section *sections = settings->hidden.items;
+    for (int i = 0; i < settings->hidden.count; i++)
+        if (u >= sections[i].from && u <= sections[i].to)
+            return true;
+    return false;
+}
+
+/* Of `count` things at (i + 0.5) / count, those that the damage takes: the nearest to `at`, and
+ * all up to the nearest to `to`. */
+static inline void damage_range(const Damage *damage, int count, int *first, int *last)
+{
+    *first = min_i((int)(damage->at * count), count - 1);
+    *last = isnan(damage->to) ? *first : min_i((int)(damage->to * count), count - 1);
+}
+
+/* Sets a keyed flag that is 1 until each element's frame, or a plain one if none changes within
+ * the shot. Returns it. Check arena_ok(). */
+Array rig_set_visible(StageContext *context, Geometry *geometry, Domain domain,
+                      const float *lost_frames);
+
+/* The user's plank, centred and turned to lie across a bridge along x, and its size that way. */
+bool rig_adopt_plank(StageContext *context, const Geometry *given, Geometry *plank, double *breadth,
+                     double *length, Error *error);
+bool rig_make_plank(StageContext *context, double breadth, double length, Geometry *plank,
+                    Error *error);
+
+/* Topology and the attributes that do not move; points are only counted. */
+bool rig_build_planks(StageContext *context, Bridge *bridge, double plank_length, Error *error);
+bool rig_build_ropes(StageContext *context, Bridge *bridge, Error *error);
+
+/* Controls that act together: a level's between two slides, or the droop around a cut. */
+typedef struct {
+    Grip grip;
+    const Level *level;
+    double since, until;
+    const Damage *cut;
+    int most_knots;
+} Layer;
+
+typedef struct {
+    const RigSettings *settings;
+    const Bridge *bridge;
+    const Shot *shot;
+    Layer *items;
+    int count;
+} Layers;
+
+bool layers_plan(StageContext *context, const Bridge *bridge, Layers *layers, Error *error);
+
+/* `knots` has room for the layer's most. Thread-safe. */
+KnotRange layer_knots(const Layers *layers, const Layer *layer, double frame, BridgeKnot *knots);

@@ -1,0 +1,327 @@
+/* Procedural dynamics: impulses send decaying sine waves along the bridge. The motion is a closed
+ * form of time, so it is always stable, a frame needs no other, and retiming is a substitution.
+ *
+ * Beyond the paper, ends may reflect, and characters' footfalls may be the impulses. */
+#include "bridge_pose_kernels.h"
+#include "bridge_waves_kernels.h"
+#include "lib/maths_double.h"
+#include "stages/bridge/impulses.h"
+#include "stages/bridge/joints.h"
+
+#define USUAL_AMPLITUDE 0.1 /* of the deck's width */
+#define USUAL_ANGLE 10      /* degrees */
+#define FOOTFALL_SHARE (-0.3)
+#define LARGEST_MOVE 100 /* bridge lengths */
+#define SEGMENTS_PER_WAVE 8
+
+enum { JOINTS = BRIDGE_PORTS };
+
+typedef struct {
+    Track from, to, amount;
+    double falloff;
+} Freeze;
+
+typedef struct {
+    RecordList impulses, footfalls, freeze;
+    double reflection, transmission, taper;
+    Track noise, retime;
+    double noise_size, noise_rate;
+    int noise_type, noise_channel;
+} Settings;
+
+static const char *const channel_names[] = {
+    "heave",     "sway",       "roll",      "left_deck",      "right_deck",      "hands",
+    "left_hand", "right_hand", "hand_roll", "left_hand_roll", "right_hand_roll", NULL};
+static const char *const noise_names[] = {"smooth", "rough", "gusty", NULL};
+
+#define CHANNEL_PARAM                                                                           \
+    {                                                                                           \
+        PARAM(Impulse, channel, PARAM_CHOICE),                                                  \
+            .choices = channel_names,                                                           \
+            .help = "What moves: the deck up, to the right or about its spine; one deck rope; " \
+                    "or the hand ropes, up or about their deck ropes."                          \
+    }
+
+static const Param impulse_params[] = {
+    IMPULSE_PLACE_PARAMS,
+    CHANNEL_PARAM,
+    {PARAM(Impulse, amplitude, PARAM_NUMBER),
+     .automatic = "a tenth of the deck's width, or 10 degrees",
+     .help = "In scene units, or degrees for a roll. Below 0 the first move is down or left."},
+    IMPULSE_WAVE_PARAMS,
+    {0},
+};
+
+static const Param footfall_params[] = {
+    CHANNEL_PARAM,
+    {PARAM(Impulse, amplitude, PARAM_NUMBER),
+     .automatic = "0.03 of the deck's width downwards, or -3 degrees",
+     .help = "As for an impulse; it is multiplied by the joint's `impact`."},
+    IMPULSE_WAVE_PARAMS,
+    {0},
+};
+
+static const Param freeze_params[] = {
+    {PARAM(Freeze, from, PARAM_NUMBER), .keyable = true, .max = 1,
+     .help = "Where the section starts."},
+    {PARAM(Freeze, to, PARAM_NUMBER), .keyable = true, .initial = {1}, .max = 1,
+     .help = "Where it ends."},
+    {PARAM(Freeze, falloff, PARAM_NUMBER), .initial = {0.1}, .max = 1,
+     .help = "The share of the bridge, outside each end, over which the motion comes back."},
+    {PARAM(Freeze, amount, PARAM_NUMBER), .keyable = true, .initial = {1}, .max = 1,
+     .help = "At 1 the section is still."},
+    {0},
+};
+
+static const Param params[] = {
+    {PARAM(Settings, impulses, PARAM_RECORDS), .fields = impulse_params,
+     .record_size = sizeof(Impulse), .help = "Each sends a wave both ways along the bridge."},
+    {PARAM(Settings, footfalls, PARAM_RECORDS), .fields = footfall_params,
+     .record_size = sizeof(Impulse), .max_count = 8,
+     .help = "Impulses that strike wherever a joint's `weight` rises to a half. [{}] is a "
+             "plain step."},
+    {PARAM(Settings, reflection, PARAM_NUMBER), .initial = {-0.5}, .min = -1, .max = 0,
+     .help = "What comes back from an end: 0 absorbs a wave, and -1 returns all of it, inverted."},
+    {PARAM(Settings, transmission, PARAM_NUMBER), .initial = {0.5}, .max = 1,
+     .help = "How much of a wave in one deck rope crosses the nearest whole plank to the other."},
+    {PARAM(Settings, taper, PARAM_NUMBER), .initial = {0.08}, .max = 0.5,
+     .help = "The share of the bridge, at each anchor, over which motion dies away."},
+    {PARAM(Settings, noise, PARAM_NUMBER), .keyable = true, .unit = UNIT_LENGTH, .max = PARAM_LIMIT,
+     .help = "The size of a restless motion, as in wind. A roll moves the deck's edge this far."},
+    {PARAM(Settings, noise_type, PARAM_CHOICE), .choices = noise_names,
+     .help = "Rough adds finer detail. Gusty comes and goes, in patches that travel."},
+    {PARAM(Settings, noise_channel, PARAM_CHOICE), .choices = channel_names,
+     .automatic = "heave, sway and each hand rope's roll", .help = "What the noise moves."},
+    {PARAM(Settings, noise_size, PARAM_NUMBER), .unit = UNIT_LENGTH, .min = 1e-6,
+     .max = PARAM_LIMIT, .automatic = "a quarter of the bridge",
+     .help = "The length of the noise's features."},
+    {PARAM(Settings, noise_rate, PARAM_NUMBER), .initial = {1.5}, .unit = UNIT_PER_SECOND,
+     .max = 1000, .help = "How often they change."},
+    {PARAM(Settings, freeze, PARAM_RECORDS), .fields = freeze_params, .record_size = sizeof(Freeze),
+     .max_count = 100, .help = "Sections that keep their pose. Waves still pass through them."},
+    {PARAM(Settings, retime, PARAM_NUMBER), .keyable = true, .unit = UNIT_FRAME,
+     .min = -SHOT_MAX_FRAME_NUMBER, .max = SHOT_MAX_FRAME_NUMBER, .automatic = "the frame itself",
+     .help = "The frame of the waves and noise to show at each frame of the shot."},
+    {0},
+};
+
+static const AttributeInfo attributes[] = {
+    WEIGHT_ATTRIBUTE,
+    {"impact", "joints", DOMAIN_POINT, VALUE_FLOAT, 1, true, false,
+     "Multiplies the amplitude of a joint's footfalls; 1 if absent."},
+    {0},
+};
+
+/* The plank nearest to an impulse that is whole when it strikes, or NULL. */
+static const Plank *crossing_plank(const Bridge *bridge, const Impulse *impulse, const Shot *shot)
+{
+    const Plank *nearest = NULL;
+    double frame = isnan(impulse->frame) ? shot->start : impulse->frame;
+    for (int i = 0; i < bridge->deck.plank_count; i++) {
+        const Plank *plank = &bridge->plank_table[i];
+        if (plank->break_frame > frame &&
+            (!nearest || fabs(plank->u - impulse->at) < fabs(nearest->u - impulse->at)))
+            nearest = plank;
+    }
+    return nearest;
+}
+
+/* `usual_share` scales an automatic amplitude, and `impact` any. */
+static bool add_impulse(WaveSet *set, Impulse impulse, double usual_share, double impact,
+                        Error *error)
+{
+    const Bridge *bridge = set->bridge;
+    bool is_angle = channel_is_angle(impulse.channel);
+    if (isnan(impulse.amplitude))
+        impulse.amplitude =
+            usual_share * (is_angle ? USUAL_ANGLE : USUAL_AMPLITUDE * bridge->deck.width);
+    impulse.amplitude = impact * (is_angle ? radians_d(impulse.amplitude) : impulse.amplitude);
+    if (!wave_set_add(set, impulse, 0, error))
+        return false;
+    bool crosses = impulse.channel == CHANNEL_LEFT_DECK || impulse.channel == CHANNEL_RIGHT_DECK;
+    const Plank *plank = crosses ? crossing_plank(bridge, &impulse, set->context->shot) : NULL;
+    if (!plank)
+        return true;
+    double detour = fabs(plank->u - impulse.at) * bridge->length + bridge->deck.width;
+    impulse.at = clamp_d(plank->u, 0, 1);
+    impulse.channel = CHANNEL_LEFT_DECK + CHANNEL_RIGHT_DECK - impulse.channel;
+    impulse.amplitude *= ((const Settings *)set->context->params)->transmission;
+    return wave_set_add(set, impulse, detour, error);
+}
+
+static bool add_footfalls(WaveSet *set, Error *error)
+{
+    StageContext *context = set->context;
+    const RecordList *templates = &((const Settings *)context->params)->footfalls;
+    Footfalls falls;
+    if (!joints_find_footfalls(context, set->bridge, JOINTS, &falls, error))
+        return false;
+    for (int i = 0; i < falls.count * templates->count; i++) {
+        const Footfall *fall = &falls.items[i / templates->count];
+        Impulse impulse = ((const Impulse *)templates->items)[i % templates->count];
+        impulse.at = fall->at;
+        impulse.frame = fall->frame;
+        if (!add_impulse(set, impulse, FOOTFALL_SHARE, fall->impact, error))
+            return false;
+    }
+    report_number(context->report, "footfalls", falls.count);
+    return true;
+}
+
+static double latest_frame(const Track *retime, const Shot *shot)
+{
+    double latest = retime->values ? retime->values[0] : shot->end;
+    for (int key = 1; retime->values && key < retime->keys.count; key++)
+        latest = max_d(latest, retime->values[key]);
+    return latest;
+}
+
+static bool gather_waves(StageContext *context, const Bridge *bridge, WaveSet *set, Error *error)
+{
+    const Settings *settings = context->params;
+    *set = (WaveSet){context, bridge, CHANNEL_COUNT, settings->reflection,
+                     latest_frame(&settings->retime, context->shot)};
+    for (int i = 0; i < settings->impulses.count; i++)
+        if (!add_impulse(set, ((const Impulse *)settings->impulses.items)[i], 1, 1, error))
+            return false;
+    return (!settings->footfalls.count || add_footfalls(set, error)) && wave_set_sort(set, error);
+}
+
+typedef struct {
+    const Settings *settings;
+    const Bridge *given, *shaken;
+    const WaveSet *set;
+    Shaking shaking;
+    float *places;
+    Array distances;
+} Shaker;
+
+static Buffer *upload_weather(Batch *batch, const Settings *settings)
+{
+    const Shot *shot = batch->context->shot;
+    Weather *weather = batch_table(batch, 1, sizeof *weather);
+    for (int i = 0; weather && i < batch->frames.count; i++) {
+        double frame = batch->frames.at[i];
+        double shown = settings->retime.values ? track_number(&settings->retime, frame) : frame;
+        weather[i] = (Weather){(float)track_number(&settings->noise, frame),
+                               (float)(shown / shot->fps * settings->noise_rate)};
+    }
+    return batch_upload(batch, weather, 1, sizeof *weather);
+}
+
+static Buffer *upload_frozen(Batch *batch, const RecordList *list)
+{
+    FrozenSection *sections = batch_table(batch, list->count, sizeof *sections);
+    for (int i = 0; sections && i < batch->frames.count * list->count; i++) {
+        const Freeze *freeze = (const Freeze *)list->items + i % list->count;
+        double frame = batch->frames.at[i / list->count];
+        double from = track_number(&freeze->from, frame), to = track_number(&freeze->to, frame);
+        sections[i] =
+            (FrozenSection){(float)min_d(from, to), (float)max_d(from, to), (float)freeze->falloff,
+                            (float)track_number(&freeze->amount, frame)};
+    }
+    return batch_upload(batch, sections, list->count, sizeof *sections);
+}
+
+static void shake_batch(Batch *batch, const void *data)
+{
+    const Shaker *shaker = data;
+    const Bridge *given = shaker->given, *shaken = shaker->shaken;
+    Device *device = batch->device;
+    Deck deck = given->deck;
+    bool has_parts = bridge_has_parts(given);
+    int items = batch->frames.count * deck.stations;
+    Buffer *field = device_scratch(device, sizeof(float) * CHANNEL_COUNT * batch->frames.count *
+                                               shaker->shaking.padded_stations);
+    wave_set_sum(shaker->set, batch, batch_instants(batch, &shaker->settings->retime),
+                 shaker->places, deck.stations, field);
+    Buffer *points = batch_write(batch, &shaken->spine.points);
+    BridgeBuffers buffers = {batch_instants(batch, NULL),
+                             batch_write(batch, point_attribute(&shaken->spine, "orient")),
+                             batch_write(batch, has_parts ? &shaken->ropes.points : NULL)};
+    launch_bridge_shake(
+        device, items, deck, shaker->shaking, upload_weather(batch, shaker->settings),
+        upload_frozen(batch, &shaker->settings->freeze), field,
+        batch_read(batch, &given->spine.points),
+        batch_read(batch, point_attribute(&given->spine, "orient")),
+        batch_read(batch, has_parts ? &given->ropes.points : NULL), points, buffers.spine_orients,
+        buffers.rope_points, batch_write(batch, &shaker->distances));
+    launch_bridge_align(device, items, deck, false, field, points, buffers.spine_orients);
+    if (has_parts)
+        bridge_dress(batch, shaken, buffers);
+}
+
+static Shaking describe_shaking(const StageContext *context, const WaveSet *set)
+{
+    Settings *settings = context->params;
+    const Bridge *bridge = set->bridge;
+    if (isnan(settings->noise_size))
+        settings->noise_size = bridge->length / 4;
+    Shaking shaking = {.noise = {context->shot->seed, settings->noise_type, settings->noise_channel,
+                                 (float)(bridge->length / settings->noise_size)},
+                       .padded_stations = wave_padded_count(bridge->deck.stations),
+                       .frozen_count = settings->freeze.count,
+                       .taper = (float)settings->taper,
+                       .reflection = (float)settings->reflection,
+                       .limit = (float)min_d(LARGEST_MOVE * bridge->length, 1e8)};
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        shaking.used_channels |= (set->starts[channel] < set->starts[channel + 1]) << channel;
+    return shaking;
+}
+
+static void report(StageContext *context, const Shaker *shaker)
+{
+    const WaveSet *set = shaker->set;
+    double segments = SEGMENTS_PER_WAVE * set->bridge->length / set->shortest_wavelength;
+    report_number(context->report, "waves", set->count);
+    if (bridge_report_largest(context, "max_displacement", &shaker->distances) >=
+        0.999 * shaker->shaking.limit)
+        report_warn(context->report, "Displacements were cut off at %g.", shaker->shaking.limit);
+    if (set->count && segments > set->bridge->deck.stations)
+        report_warn(context->report,
+                    "The shortest wave is %.3g long, and will look jagged unless bridge.rig has "
+                    "%.6g `segments`.",
+                    set->shortest_wavelength, min_d(ceil(segments), PARAM_LIMIT));
+}
+
+static bool run(StageContext *context, Error *error)
+{
+    Bridge given;
+    WaveSet set;
+    if (!bridge_read(context, &given, error) || !gather_waves(context, &given, &set, error))
+        return false;
+    Bridge shaken = given;
+    bridge_rekey(context, &shaken, context->frames);
+    Deck deck = given.deck;
+    Shaker shaker = {context->params, &given, &shaken, &set, describe_shaking(context, &set)};
+    shaker.places = ARENA_ARRAY(context->scratch, float, shaker.shaking.padded_stations);
+    shaker.distances = array_new(context->scratch, VALUE_FLOAT, deck.stations, 1, context->frames);
+    for (int i = 0; shaker.places && i < shaker.shaking.padded_stations; i++)
+        shaker.places[i] = station_u(deck, min_i(i, deck.stations - 1));
+    double items = wave_set_items(&set, deck.stations) + deck.rope_points + deck.plank_count;
+    if (!batch_run(context, context->frames, items, shake_batch, &shaker, error))
+        return false;
+    report(context, &shaker);
+    bridge_finish(context, &shaken);
+    return true;
+}
+
+static FrameNeeds needs(const void *given, const Shot *shot)
+{
+    (void)shot;
+    return (FrameNeeds){.asked = true,
+                        .whole_shot = ((const Settings *)given)->footfalls.count > 0};
+}
+
+const Stage bridge_waves_stage = {
+    .kind = "bridge.waves",
+    .summary = "Sends decaying waves along a bridge from impulses and footfalls, and adds noise.",
+    .inputs = {BRIDGE_PORT_ROWS(true),
+               {"joints", "Characters' joints, for `footfalls`.", HOLDS_POINTS, .optional = true}},
+    .outputs = {BRIDGE_PORT_ROWS(true)},
+    .params = params,
+    .params_size = sizeof(Settings),
+    .attributes = attributes,
+    .needs = needs,
+    .run = run,
+};

@@ -1,0 +1,200 @@
+/* Carries the bridge's motion to what is attached to it: a model's points, and joints. */
+
+#include "bridge/follow.h"
+
+/* A joint is on a deck rope only if that is nearer than any plank by this share of the width. */
+#define PLANK_PREFERENCE 0.1f
+
+FUNC Quat turn_since(Quat then, Quat now)
+{
+    return quat_unit(quat_multiply(now, quat_inverse(then)));
+}
+
+FUNC Vec3 rope_direction(GLOBAL const float *points, Neighbours neighbours, Vec3 fallback)
+{
+    return vec3_unit_or(
+        vec3_sub(vec3_load(points, neighbours.after), vec3_load(points, neighbours.before)),
+        fallback);
+}
+
+KERNEL bridge_rope_carriers(int item, Deck deck, GLOBAL const Neighbours *all_neighbours,
+                            GLOBAL const float *rest_spine_orients, GLOBAL const float *rest_points,
+                            GLOBAL const float *spine_orients, GLOBAL const float *points,
+                            GLOBAL Carrier *carriers)
+{
+    size_t frame = item / deck.rope_points;
+    int point = item % deck.rope_points;
+    Neighbours neighbours = all_neighbours[point];
+    points += 3 * frame * deck.rope_points;
+    Quat turn = turn_since(quat_load(rest_spine_orients, neighbours.station),
+                           quat_load(spine_orients, frame * deck.stations + neighbours.station));
+    Vec3 unbent = quat_rotate(turn, rope_direction(rest_points, neighbours, bridge_forward()));
+    Quat bend = quat_between(unbent, rope_direction(points, neighbours, unbent));
+    Carrier carrier = {vec3_load(points, point), quat_multiply(bend, turn), 1};
+    carriers[frame * (deck.rope_points + deck.plank_count) + point] = carrier;
+}
+
+KERNEL bridge_plank_carriers(int item, Deck deck, GLOBAL const float *rest_orients,
+                             GLOBAL const float *points, GLOBAL const float *orients,
+                             GLOBAL const float *visible, GLOBAL Carrier *carriers)
+{
+    size_t frame = item / deck.plank_count;
+    int plank = item % deck.plank_count;
+    Carrier carrier = {vec3_load(points, item),
+                       turn_since(quat_load(rest_orients, plank), quat_load(orients, item)),
+                       visible[item] != 0 ? 1.0f : 0.0f};
+    carriers[frame * (deck.rope_points + deck.plank_count) + deck.rope_points + plank] = carrier;
+}
+
+FUNC Carrier blended(GLOBAL const Carrier *carriers, GLOBAL const Bond *bond)
+{
+    Carrier first = carriers[bond->carriers[0]], blend = first;
+    if (!(bond->weights[1] > 0))
+        return first;
+    Vec3 shift = vec3(0, 0, 0);
+    Quat sum = quat_scale(first.turn, bond->weights[0]);
+    for (int i = 1; i < BOND_CARRIERS && bond->weights[i] > 0; i++) {
+        Carrier next = carriers[bond->carriers[i]];
+        float weight = bond->weights[i];
+        shift = vec3_add_scaled(shift, vec3_sub(next.position, first.position), weight);
+        Quat part = quat_scale(next.turn, quat_dot(next.turn, first.turn) < 0 ? -weight : weight);
+        sum = quat(sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w);
+    }
+    blend.position = vec3_add(first.position, shift);
+    blend.turn = quat_unit(sum);
+    return blend;
+}
+
+/* What rides on a plank that is gone shrinks to a point. */
+KERNEL bridge_carry_points(int item, int count, int carrier_count, GLOBAL const Bond *bonds,
+                           GLOBAL const Carrier *carriers, GLOBAL float *points)
+{
+    GLOBAL const Bond *bond = bonds + item % count;
+    Carrier carrier = blended(carriers + (size_t)(item / count) * carrier_count, bond);
+    vec3_store(points, item,
+               vec3_add_scaled(carrier.position, quat_rotate(carrier.turn, bond->offset),
+                               carrier.is_there));
+}
+
+/* Normal i turns with the point owners[i]. */
+KERNEL bridge_carry_normals(int item, int count, int carrier_count, GLOBAL const int *owners,
+                            GLOBAL const Bond *bonds, GLOBAL const Carrier *carriers,
+                            GLOBAL const float *rest_normals, GLOBAL float *normals)
+{
+    Carrier carrier =
+        blended(carriers + (size_t)(item / count) * carrier_count, bonds + owners[item % count]);
+    vec3_store(normals, item, quat_rotate(carrier.turn, vec3_load(rest_normals, item % count)));
+}
+
+FUNC float plank_distance(Deck deck, Plank plank, Vec3 local)
+{
+    float along = max_f(abs_f(local.x) - 0.5f * plank.breadth, 0);
+    float across = max_f(abs_f(vec3_dot(local, deck.right)) - 0.5f * plank.length, 0);
+    return vec3_length(vec3(along, across, vec3_dot(local, deck.up)));
+}
+
+/* Planks fan apart where the deck bends, so a share of the distance to the centre settles which
+ * of two overlapping ones a joint is on. */
+FUNC int nearest_plank(Deck deck, Vec3 joint, Instant now, GLOBAL const Plank *planks,
+                       GLOBAL const float *points, GLOBAL const float *orients, float *distance)
+{
+    int nearest = -1;
+    float least = 1e30f;
+    for (int i = 0; i < deck.plank_count; i++) {
+        Vec3 offset = vec3_sub(joint, vec3_load(points, i));
+        float reach = least + planks[i].breadth + planks[i].length;
+        if (vec3_length_squared(offset) > reach * reach ||
+            (!planks[i].hinge && frames_since(planks[i].break_frame, now) >= 0))
+            continue;
+        Vec3 local = quat_rotate(quat_inverse(quat_load(orients, i)), offset);
+        float gap = plank_distance(deck, planks[i], local), score = gap + 0.5f * abs_f(local.x);
+        if (score < least) {
+            least = score;
+            nearest = i;
+            *distance = gap;
+        }
+    }
+    return nearest;
+}
+
+typedef struct {
+    int from, to;
+    float share, distance;
+} RopeHold;
+
+FUNC RopeHold nearest_rope(Deck deck, Vec3 joint, GLOBAL const Rope *ropes,
+                           GLOBAL const int *indices, GLOBAL const float *visible,
+                           GLOBAL const float *points)
+{
+    RopeHold hold = {0, 0, 0, 1e30f};
+    for (int rope = 0; rope < deck.rope_count; rope++) {
+        GLOBAL const int *ends = indices + ropes[rope].first;
+        for (int i = 1; i < ropes[rope].count && visible[rope] != 0; i++) {
+            Vec3 from = vec3_load(points, ends[i - 1]), to = vec3_load(points, ends[i]);
+            float reach = hold.distance * hold.distance + vec3_length_squared(vec3_sub(to, from));
+            if (vec3_length_squared(vec3_sub(joint, from)) > 2 * reach)
+                continue;
+            float share = nearest_share(from, to, joint);
+            RopeHold next = {ends[i - 1], ends[i], share,
+                             vec3_distance(vec3_lerp(from, to, share), joint)};
+            hold = next.distance < hold.distance ? next : hold;
+        }
+    }
+    return hold;
+}
+
+FUNC Correction moved_with(Vec3 joint, Vec3 posed, Vec3 now, Quat turn, float distance)
+{
+    Vec3 offset = vec3_sub(joint, posed);
+    Correction correction = {
+        vec3_add(vec3_sub(now, posed), vec3_sub(quat_rotate(turn, offset), offset)), turn,
+        distance};
+    return correction;
+}
+
+FUNC Correction moved_with_rope(Vec3 joint, RopeHold hold, GLOBAL const float *posed,
+                                GLOBAL const float *points)
+{
+    Neighbours ends = {0, hold.from, hold.to};
+    Vec3 was = rope_direction(posed, ends, bridge_forward());
+    return moved_with(
+        joint, vec3_lerp(vec3_load(posed, hold.from), vec3_load(posed, hold.to), hold.share),
+        vec3_lerp(vec3_load(points, hold.from), vec3_load(points, hold.to), hold.share),
+        quat_between(was, rope_direction(points, ends, was)), hold.distance);
+}
+
+/* Finds each weighted joint on the posed bridge, and moves it as that plank or rope has moved. */
+KERNEL bridge_register_joints(int item, Deck deck, int joint_count, GLOBAL const Instant *instants,
+                              GLOBAL const float *joints, GLOBAL const float *weights,
+                              GLOBAL const Plank *planks, GLOBAL const float *posed_planks,
+                              GLOBAL const float *posed_orients, GLOBAL const float *plank_points,
+                              GLOBAL const float *plank_orients, GLOBAL const Rope *ropes,
+                              GLOBAL const int *indices, GLOBAL const float *visible,
+                              GLOBAL const float *posed_ropes, GLOBAL const float *rope_points,
+                              GLOBAL Correction *corrections)
+{
+    Correction correction = {vec3(0, 0, 0), quat_identity(), 0};
+    corrections[item] = correction;
+    if (!(weights[item] > 0))
+        return;
+    size_t frame = item / joint_count, first_plank = frame * deck.plank_count;
+    Vec3 joint = vec3_load(joints, item);
+    float distance = 1e30f;
+    int plank = nearest_plank(deck, joint, instants[frame], planks, posed_planks + 3 * first_plank,
+                              posed_orients + 4 * first_plank, &distance);
+    posed_ropes += 3 * frame * deck.rope_points;
+    float margin = PLANK_PREFERENCE * deck.width;
+    RopeHold hold = {0, 0, 0, 1e30f};
+    if (distance > margin)
+        hold = nearest_rope(deck, joint, ropes, indices, visible + frame * deck.rope_count,
+                            posed_ropes);
+    if (hold.distance + margin < distance) {
+        corrections[item] =
+            moved_with_rope(joint, hold, posed_ropes, rope_points + 3 * frame * deck.rope_points);
+    } else if (plank >= 0) {
+        size_t index = first_plank + plank;
+        corrections[item] = moved_with(
+            joint, vec3_load(posed_planks, index), vec3_load(plank_points, index),
+            turn_since(quat_load(posed_orients, index), quat_load(plank_orients, index)), distance);
+    }
+}

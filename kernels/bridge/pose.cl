@@ -1,0 +1,212 @@
+/* Poses the spine a layer at a time, and hangs the ropes and planks on it. Items run over frames,
+ * and within each over stations, ropes or planks. */
+
+#include "bridge/pose.h"
+
+/* Over this share of the length, the deck ropes turn from their anchors' line to the spine's. */
+#define SQUARING_REACH 0.15f
+
+typedef struct {
+    Vec3 offset, pivot;
+    float swing, twist;
+} Pose;
+
+FUNC Pose pose_at(GLOBAL const BridgeKnot *knots, int count, float u)
+{
+    int low = 0;
+    for (int high = count - 1; high - low > 1;) {
+        int middle = (low + high) / 2;
+        bool is_before = knots[middle].at <= u;
+        low = is_before ? middle : low;
+        high = is_before ? high : middle;
+    }
+    GLOBAL const BridgeKnot *from = knots + low, *to = from + 1;
+    float span = to->at - from->at, t = clamp_f((u - from->at) / span, 0, 1);
+    float eased = smoothstep_f(t), bulge = span * t * (1 - t), values[KNOT_VALUES];
+    for (int i = 0; i < KNOT_VALUES; i++)
+        values[i] = lerp_f(from->values[i], to->values[i], eased) +
+                    bulge * (from->slopes[i] * (1 - t) - to->slopes[i] * t);
+    Pose pose = {vec3(values[KNOT_OFFSET], values[KNOT_OFFSET + 1], values[KNOT_OFFSET + 2]),
+                 vec3(values[KNOT_PIVOT], values[KNOT_PIVOT + 1], values[KNOT_PIVOT + 2]),
+                 values[KNOT_SWING], values[KNOT_TWIST]};
+    return pose;
+}
+
+/* `arms` go from each deck rope to its hand rope, in the bridge's own axes. */
+KERNEL bridge_lay(int item, Deck deck, float height, GLOBAL const BridgeSpan *spans,
+                  GLOBAL float *points, GLOBAL float *orients, GLOBAL float *arms)
+{
+    BridgeSpan span = spans[item / deck.stations];
+    float u = station_u(deck, item % deck.stations);
+    Vec3 point = span.sag > 0 ? catenary_point(span.curve, u) : vec3_lerp(span.from, span.to, u);
+    vec3_store(points, item, u == 1 ? span.to : point);
+    quat_store(orients, item, frame_across(deck, span.level, vec3_cross(span.level, deck.up)));
+    for (int side = 0; side < 2; side++)
+        vec3_store(arms, 2 * (size_t)item + side, vec3_scale(deck.up, height));
+}
+
+KERNEL bridge_move_deck(int item, Deck deck, float height, GLOBAL const BridgeSpan *spans,
+                        GLOBAL const KnotRange *ranges, GLOBAL const BridgeKnot *knots,
+                        GLOBAL float *points, GLOBAL float *orients)
+{
+    int frame = item / deck.stations;
+    KnotRange range = ranges[frame];
+    if (!range.count)
+        return;
+    float u = station_u(deck, item % deck.stations);
+    Pose pose = pose_at(knots + range.first, range.count, u);
+    if (!range.has_pivot)
+        pose.pivot = vec3_scale(deck.up, height + 4 * spans[frame].sag * u * (1 - u));
+    Vec3 swung = quat_rotate(quat_about(bridge_forward(), pose.swing), pose.pivot);
+    Vec3 move = vec3_add(pose.offset, vec3_sub(pose.pivot, swung));
+    Quat orient = quat_load(orients, item);
+    vec3_store(points, item, vec3_add(vec3_load(points, item), quat_rotate(orient, move)));
+    quat_store(orients, item,
+               quat_multiply(orient, quat_about(bridge_forward(), pose.swing + pose.twist)));
+}
+
+/* Turns frames by the least that puts them on the spine's tangent: at every frame, or if
+ * `is_layer` only where the layer has knots. */
+KERNEL bridge_align(int item, Deck deck, int is_layer, GLOBAL const KnotRange *ranges,
+                    GLOBAL const float *points, GLOBAL float *orients)
+{
+    if (is_layer && !ranges[item / deck.stations].count)
+        return;
+    int station = item % deck.stations;
+    Quat orient = quat_load(orients, item);
+    Vec3 forward = quat_rotate(orient, bridge_forward());
+    Vec3 chord = vec3_sub(vec3_load(points, item + (station < deck.stations - 1)),
+                          vec3_load(points, item - (station > 0)));
+    Quat turn = quat_between(forward, vec3_unit_or(chord, forward));
+    quat_store(orients, item, quat_unit(quat_multiply(turn, orient)));
+}
+
+KERNEL bridge_move_hand(int item, Deck deck, int side, GLOBAL const KnotRange *ranges,
+                        GLOBAL const BridgeKnot *knots, GLOBAL float *arms)
+{
+    KnotRange range = ranges[item / deck.stations];
+    if (!range.count)
+        return;
+    Pose pose = pose_at(knots + range.first, range.count, station_u(deck, item % deck.stations));
+    size_t index = 2 * (size_t)item + side;
+    Quat roll = quat_about(bridge_forward(), pose.swing + pose.twist);
+    vec3_store(arms, index, vec3_add(quat_rotate(roll, vec3_load(arms, index)), pose.offset));
+}
+
+/* Arms roll with the deck but do not pitch with it, so that supports stand upright on a slope. */
+KERNEL bridge_string_rails(int item, Deck deck, GLOBAL const BridgeSpan *spans,
+                           GLOBAL const float *points, GLOBAL const float *orients,
+                           GLOBAL const float *arms, GLOBAL float *rope_points)
+{
+    int frame = item / deck.stations, station = item % deck.stations;
+    Vec3 level = spans[frame].level, square = vec3_cross(level, deck.up);
+    Quat orient = quat_load(orients, item);
+    Vec3 forward = quat_rotate(orient, bridge_forward()), right = quat_rotate(orient, deck.right);
+    Vec3 unturned = vec3_unit_or(vec3_reject(forward, square), forward);
+    right = vec3_unit_or(vec3_lerp(quat_rotate(quat_between(forward, unturned), right), right,
+                                   anchor_taper(station_u(deck, station), SQUARING_REACH)),
+                         right);
+    Quat upright = frame_across(deck, level, right);
+    rope_points += 3 * (size_t)frame * (size_t)deck.rope_points;
+    for (int side = 0; side < 2; side++) {
+        Vec3 foot =
+            vec3_add_scaled(vec3_load(points, item), right, ((float)side - 0.5f) * deck.width);
+        Vec3 arm = quat_rotate(upright, vec3_load(arms, 2 * (size_t)item + side));
+        vec3_store(rope_points, (RAIL_LEFT_DECK + side) * deck.stations + station, foot);
+        vec3_store(rope_points, (RAIL_LEFT_HAND + side) * deck.stations + station,
+                   vec3_add(foot, arm));
+    }
+}
+
+/* A cord that has been let go topples outwards until it hangs. */
+FUNC Vec3 toppled(Deck deck, Vec3 held, Vec3 outward, float length, float frames)
+{
+    float fallen = fallen_share(frames * swing_rate(deck.gravity, length), PLAIN_DAMPING);
+    Vec3 down = vec3_negate(deck.up);
+    Vec3 direction = vec3_add_scaled(vec3_lerp(vec3_unit_or(held, down), down, fallen), outward,
+                                     2 * fallen * (1 - fallen));
+    return vec3_scale(vec3_unit_or(direction, down), lerp_f(vec3_length(held), length, fallen));
+}
+
+FUNC float curve_length(GLOBAL const float *points, GLOBAL const int *indices, int count)
+{
+    float length = 0;
+    for (int i = 1; i < count; i++)
+        length += vec3_distance(vec3_load(points, indices[i - 1]), vec3_load(points, indices[i]));
+    return length;
+}
+
+/* Draws cords straight, and measures every rope. */
+KERNEL bridge_tie_ropes(int item, Deck deck, GLOBAL const Instant *instants,
+                        GLOBAL const Rope *ropes, GLOBAL const int *indices,
+                        GLOBAL const float *spine_orients, GLOBAL float *points,
+                        GLOBAL float *stretches)
+{
+    int frame = item / deck.rope_count;
+    Rope rope = ropes[item % deck.rope_count];
+    float per_length = 1 / max_f(rope.rest_length, 1e-20f);
+    points += 3 * (size_t)frame * (size_t)deck.rope_points;
+    indices += rope.first;
+    if (rope.tied_to < 0) {
+        stretches[item] = curve_length(points, indices, rope.count) * per_length;
+        return;
+    }
+    Vec3 root = vec3_load(points, indices[0]);
+    Vec3 reach = vec3_scale(vec3_sub(vec3_load(points, rope.tied_to), root), rope.share);
+    float broken_for = frames_since(rope.break_frame, instants[frame]);
+    if (broken_for > 0) {
+        Quat orient = quat_load(spine_orients, frame * deck.stations + indices[0] % deck.stations);
+        Vec3 outward = vec3_scale(deck.right, indices[0] / deck.stations % 2 ? 1 : -1);
+        reach = toppled(deck, reach, quat_rotate(orient, outward), rope.rest_length, broken_for);
+    }
+    float step = 1 / (float)(rope.count - 1);
+    for (int i = 1; i < rope.count; i++)
+        if (indices[i] >= RAIL_COUNT * deck.stations)
+            vec3_store(points, indices[i], vec3_add_scaled(root, reach, (float)i * step));
+    stretches[item] = vec3_length(reach) * per_length;
+}
+
+/* Turns a plank about its rope until it hangs, and then by `angles`. */
+FUNC Placement dangled(Deck deck, Plank plank, Placement level, Vec3 hinge, float fallen,
+                       Vec3 angles)
+{
+    Vec3 inward = vec3_scale(deck.right, (float)-plank.hinge);
+    Vec3 down = quat_rotate(quat_inverse(level.orient), vec3_negate(deck.up));
+    float drop = vec3_angle_about(inward, vec3_reject(down, bridge_forward()), bridge_forward());
+    Quat turn = quat_multiply(quat_about(deck.up, (float)-plank.hinge * angles.y),
+                              quat_about(inward, angles.z));
+    turn = quat_multiply(quat_about(bridge_forward(), drop * fallen - angles.x), turn);
+    Quat orient = quat_multiply(level.orient, turn);
+    float reach = 0.5f * deck.width - (float)plank.hinge * plank.across;
+    Placement hung = {vec3_add_scaled(hinge, quat_rotate(orient, inward), reach), orient};
+    return hung;
+}
+
+/* `angles` are read only if `damping` is given. `gaps` say how far each end is from its rope. */
+KERNEL bridge_lay_planks(int item, Deck deck, float damping, GLOBAL const Instant *instants,
+                         GLOBAL const Plank *planks, GLOBAL const float *angles,
+                         GLOBAL const float *spine_orients, GLOBAL const float *rope_points,
+                         GLOBAL float *points, GLOBAL float *orients, GLOBAL float *gaps)
+{
+    int frame = item / deck.plank_count;
+    Plank plank = planks[item % deck.plank_count];
+    Place place = place_at(deck, plank.u);
+    rope_points += 3 * (size_t)frame * (size_t)deck.rope_points;
+    spine_orients += 4 * (size_t)frame * (size_t)deck.stations;
+    Placement placement = deck_placement(deck, rope_points, spine_orients, place);
+    Vec3 tie = rail_point(deck, rope_points, plank.hinge > 0, place);
+    float broken_for = frames_since(plank.break_frame, instants[frame]);
+    if (plank.hinge && broken_for > 0) {
+        float fallen = fallen_share(broken_for * swing_rate(deck.gravity, plank.length),
+                                    damping > 0 ? damping : PLAIN_DAMPING);
+        placement = dangled(deck, plank, placement, tie, fallen,
+                            damping > 0 ? vec3_load(angles, item) : vec3(0, 0, 0));
+        gaps[item] = 0;
+    } else {
+        gaps[item] = abs_f(vec3_distance(tie, placement.position) - 0.5f * deck.width);
+        placement.position = vec3_add_scaled(
+            placement.position, quat_rotate(placement.orient, deck.right), plank.across);
+    }
+    vec3_store(points, item, placement.position);
+    quat_store(orients, item, placement.orient);
+}
