@@ -1,3 +1,4 @@
 examples = []
 examples += files('orb.json')
 examples += files('chain.json')
+examples += files('bridge.json')
