@@ -125,6 +125,65 @@ Test(round_trips, an_obj_sequence_keeps_the_shape_exactly)
     }
 }
 
+static void put_big_endian(FILE *file, const void *words, size_t count)
+{
+    for (size_t i = 0; i < 4 * count; i++)
+        (void)fputc(((const uint8_t *)words)[i ^ 3], file);
+}
+
+/* Ropewalk writes neither MDD nor STL, so these two do. */
+static void write_mdd(FILE *file, const Geometry *geometry)
+{
+    put_big_endian(file, (int32_t[]){FRAMES, geometry->points.count}, 2);
+    for (int key = 0; key < FRAMES; key++)
+        put_big_endian(file, &(float){(float)key / 24}, 1);
+    put_big_endian(file, geometry->points.data, FRAMES * array_sample_size(&geometry->points));
+}
+
+static void write_stl(FILE *file, const Geometry *geometry)
+{
+    (void)fputs("solid\n", file);
+    for (int face = 0; face < geometry->faces.count; face++) {
+        (void)fputs("facet normal 0 0 0\nouter loop\n", file);
+        for (int i = 0; i < 3; i++) {
+            const float *point =
+                array_floats(&geometry->points, 0) + 3 * index_list(&geometry->faces, face)[i];
+            (void)fprintf(file, "vertex %.9g %.9g %.9g\n", point[0], point[1], point[2]);
+        }
+        (void)fputs("endloop\nendfacet\n", file);
+    }
+    (void)fputs("endsolid\n", file);
+}
+
+static const char *written_here(const Run *run, const char *format,
+                                void write(FILE *, const Geometry *))
+{
+    char buffer[1 << 14];
+    FILE *file = fmemopen(buffer, sizeof buffer, "wb");
+    write(file, loaded(run));
+    size_t size = (size_t)ftell(file);
+    cr_assert_eq(fclose(file), 0);
+    return asset(format, (Bytes){(const uint8_t *)buffer, size});
+}
+
+Test(round_trips, mdd_and_stl_keep_the_points_exactly)
+{
+    for (int seed = 0; seed < SEEDS; seed++) {
+        const Run *run = random_result(seed);
+        const Geometry *before = loaded(run);
+        expect_same_shape(loaded(load("%s, 'cache': {%s, 'start': 3}", written(run, "obj", ""),
+                                      written_here(run, "mdd", write_mdd))),
+                          before);
+        const Geometry *after = loaded(load("%s", written_here(run, "stl", write_stl)));
+        cr_assert_eq(after->faces.count, before->faces.count);
+        for (int i = 0; i < 3 * after->faces.count; i++)
+            cr_assert_arr_eq(array_floats(&after->points, 0) + 3 * after->faces.indices[i],
+                             array_floats(&before->points, 0) +
+                                 3 * index_list(&before->faces, i / 3)[i % 3],
+                             3 * sizeof(float));
+    }
+}
+
 static void expect_same_places(const Geometry *a, const int32_t *a_points, const Geometry *b,
                                const int32_t *b_points, int count)
 {
