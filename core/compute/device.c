@@ -24,10 +24,10 @@ static Buffer *new_buffer(Device *device, void *host, size_t bytes, bool is_scra
     *buffer = (Buffer){.host = host, .bytes = bytes, .older = device->newest, .mark = mark};
     device->newest = buffer;
     /* A mirror's host side is charged already, and a job's cap should not depend on its device. */
-    if (device->opencl && (!is_scratch || arena_charge(&device->arena, bytes)))
+    if (device->has_own_memory && (!is_scratch || arena_charge(&device->arena, bytes)))
         opencl_allocate(device->opencl, bytes, is_scratch, &buffer->memory, &device->fault);
-    else if (is_scratch)
-        buffer->host = arena_allocate(&device->arena, bytes, 1);
+    else
+        device_move(device, buffer, is_scratch ? arena_allocate(&device->arena, bytes, 1) : host);
     return is_healthy(device) ? buffer : NULL;
 }
 
@@ -55,8 +55,14 @@ Buffer *device_scratch(Device *device, size_t bytes)
 
 void device_move(Device *device, Buffer *buffer, void *host)
 {
-    if (is_healthy(device))
-        buffer->host = host;
+    if (!is_healthy(device))
+        return;
+    buffer->host = host;
+    if (!device->opencl || device->has_own_memory)
+        return;
+    if (buffer->memory)
+        opencl_free(buffer->memory);
+    opencl_wrap(device->opencl, host, buffer->bytes, &buffer->memory, &device->fault);
 }
 
 void device_feed(Device *device, Buffer *buffer, const void *host)
@@ -70,7 +76,7 @@ void device_upload_part(Device *device, Buffer *buffer, size_t offset, size_t by
     if (!is_healthy(device) || bytes == 0)
         return;
     device->traffic.bytes_uploaded += bytes;
-    if (device->opencl)
+    if (device->has_own_memory)
         opencl_write(device->opencl, buffer->memory, offset, bytes, (char *)buffer->host + offset,
                      &device->fault);
 }
@@ -86,7 +92,7 @@ static void queue_download(Device *device, Buffer *buffer, size_t offset, size_t
     if (!is_healthy(device) || bytes == 0)
         return;
     device->traffic.bytes_downloaded += bytes;
-    if (device->opencl)
+    if (device->has_own_memory)
         opencl_read(device->opencl, buffer->memory, offset, bytes, (char *)buffer->host + offset,
                     &device->fault);
 }
@@ -180,6 +186,9 @@ static void launch_opencl(Device *device, const Kernel *kernel, int items,
         resolved[i] = buffer ? (KernelArgument){buffer->memory, 0} : arguments[i];
     }
     opencl_launch(device->opencl, kernel, items, resolved, &device->fault);
+    /* As after a native launch, the host may now change what the kernel read. */
+    if (!device->has_own_memory)
+        drain(device);
 }
 
 void device_launch(Device *device, const Kernel *kernel, int items, const KernelArgument *arguments)
@@ -208,6 +217,7 @@ int device_thread_count(const Device *device)
 void device_begin(Device *device, Budget *budget)
 {
     device->arena = (Arena){.budget = budget};
+    device->has_own_memory = device->opencl && !opencl_shares_memory(device->opencl);
     device->fault.code = ERROR_NONE;
     device->traffic = (DeviceTraffic){0};
 }

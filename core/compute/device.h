@@ -1,6 +1,6 @@
 /* Where kernels run: native threads, or an OpenCL device. One thread uses a device at a time.
  *
- * A buffer mirrors host memory. On the CPU it is that memory, and transfers cost nothing; on OpenCL
+ * A buffer mirrors host memory. On a CPU it is that memory, and transfers cost nothing; on a GPU
  * it is a copy, which changes only by upload and download. So treat the host side as undefined
  * from a launch that writes the buffer until its download.
  *

@@ -11,6 +11,7 @@ struct Device {
     bool use_avx2;
     int *injected_faults;
     /* From device_begin() to device_end(). */
+    bool has_own_memory; /* otherwise a buffer is its host memory */
     Arena arena;
     Buffer *newest;
     Error fault;

@@ -9,8 +9,8 @@ typedef struct {
     int threads; /* 0 means every core that the process may use */
     Instructions instructions;
     const char *auto_device; /* the only GPU that `auto` may take, so workers do not share one */
-    bool gpu_layout;         /* treat every OpenCL device as a GPU, to test those paths anywhere */
-    int injected_faults;     /* for tests: this many OpenCL stages fail at their first launch */
+    bool gpu_layout;     /* treat every OpenCL device as a GPU with memory of its own, for tests */
+    int injected_faults; /* for tests: this many OpenCL stages fail at their first launch */
 } DeviceOptions;
 
 /* Fills in what ROPEWALK_INSTRUCTIONS=baseline, ROPEWALK_GPU_LAYOUT=1 and

@@ -31,6 +31,7 @@ typedef struct Built {
 struct OpenCl {
     cl_device_id device;
     bool vector_items, has_fp64, rounds_correctly;
+    bool is_probed, shares_memory;
     cl_context context;
     cl_command_queue queue;
     Built *built;
@@ -151,6 +152,38 @@ bool opencl_allocate(OpenCl *opencl, size_t bytes, bool zeroed, OpenClMemory **m
         status = clEnqueueFillBuffer(opencl->queue, buffer, &zero, sizeof zero, 0, padded, 0, NULL,
                                      NULL);
     return succeeded(status, "allocating a buffer", error);
+}
+
+bool opencl_wrap(OpenCl *opencl, void *host, size_t bytes, OpenClMemory **memory, Error *error)
+{
+    if (bytes == 0)
+        return opencl_allocate(opencl, 0, false, memory, error);
+    cl_int status = CL_SUCCESS;
+    *memory = connect_device(opencl, error)
+                  ? (OpenClMemory *)clCreateBuffer(opencl->context, CL_MEM_USE_HOST_PTR, bytes,
+                                                   host, &status)
+                  : NULL;
+    return succeeded(status, "sharing memory", error) && *memory;
+}
+
+/* A driver is free to work on a copy, most often of memory that is not aligned: so try such memory.
+ */
+bool opencl_shares_memory(OpenCl *opencl)
+{
+    if (opencl->is_probed || !opencl->vector_items)
+        return opencl->shares_memory;
+    _Alignas(64) cl_uint words[2] = {0, 0};
+    cl_uint mark = 1;
+    OpenClMemory *memory = NULL;
+    Error error;
+    opencl->is_probed = true;
+    if (!opencl_wrap(opencl, &words[1], sizeof mark, &memory, &error))
+        return false;
+    clEnqueueFillBuffer(opencl->queue, (cl_mem)memory, &mark, sizeof mark, 0, sizeof mark, 0, NULL,
+                        NULL);
+    opencl->shares_memory = opencl_finish(opencl, &error) && words[1] == mark;
+    opencl_free(memory);
+    return opencl->shares_memory;
 }
 
 void opencl_free(OpenClMemory *memory)

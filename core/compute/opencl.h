@@ -22,6 +22,9 @@ bool opencl_has_vector_items(const OpenCl *opencl);
 
 bool opencl_allocate(OpenCl *opencl, size_t bytes, bool zeroed, OpenClMemory **memory,
                      Error *error);
+/* Whether kernels work directly in the host's memory, as a CPU's driver may. */
+bool opencl_shares_memory(OpenCl *opencl);
+bool opencl_wrap(OpenCl *opencl, void *host, size_t bytes, OpenClMemory **memory, Error *error);
 void opencl_free(OpenClMemory *memory);
 
 /* `host` is the address of the byte at `offset`. */
