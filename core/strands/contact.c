@@ -1,6 +1,7 @@
 /* The host's side of contact: the collider's pose, and each segment's clearance. The method is in
  * kernels/strands/contact.h. */
 #include "geometry/bvh_collider.h"
+#include "strands/graph.h"
 #include "strands/solver.h"
 #include "strands_contact_kernels.h"
 
@@ -16,8 +17,11 @@ struct Contact {
     bool has_drift;
     float *node_gaps;
     Gaps *gaps;
+    int32_t *end_knots;
+    IndexLists knots; /* by junction: the ends of spans that collide there */
     ContactStep step;
     Buffer *tree_nodes, *leaves, *points, *gap_buffer, *shadows, *anchors, *touches;
+    Buffer *offset_buffer, *end_buffer, *near_segments;
 };
 
 static bool narrow_gap(const Strands *strands, int edge)
@@ -53,6 +57,29 @@ static void find_node_gaps(Strands *strands)
     }
 }
 
+/* The junction of a span's end, or -1 if it is pinned or its segment does not collide. */
+static int end_knot(const Strands *strands, int end)
+{
+    const Layout *layout = &strands->layout;
+    int span = end / 2, side = end % 2;
+    SpanBatch batch = layout->batches[span / layout->width];
+    int slot = (batch.first_row + side * (batch.edges - 1)) * layout->width + span % layout->width;
+    if (strands->contact->gaps[slot].ends[side] == 0)
+        return -1;
+    return (side ? layout->junctions_b : layout->junctions_a)[span];
+}
+
+static void list_knots(Strands *strands)
+{
+    Contact *contact = strands->contact;
+    int count = 2 * strands->layout.span_count;
+    for (int end = 0; end < count; end++)
+        contact->end_knots[end] = end_knot(strands, end);
+    group_in_place(contact->end_knots, count, &contact->knots);
+    device_upload(strands->device, contact->offset_buffer);
+    device_upload(strands->device, contact->end_buffer);
+}
+
 void contact_set_gaps(Strands *strands, bool resets_shadows)
 {
     Contact *contact = strands->contact;
@@ -60,12 +87,14 @@ void contact_set_gaps(Strands *strands, bool resets_shadows)
     find_node_gaps(strands);
     for (int slot = 0; slot < layout->slot_count; slot++) {
         int edge = layout->slot_edges[slot];
-        bool is_whole = edge >= 0 && !solver_is_broken(strands, edge);
+        bool is_whole =
+            edge >= 0 && layout->edge_slots[edge] == slot && !solver_is_broken(strands, edge);
         for (int end = 0; end < 2; end++)
             contact->gaps[slot].ends[end] =
                 is_whole ? contact->node_gaps[layout->slot_nodes[slot + end * layout->width]] : 0;
     }
     device_upload(strands->device, contact->gap_buffer);
+    list_knots(strands);
     launch_strand_cast_shadows(strands->device, layout->span_count, resets_shadows,
                                contact->step.clearance, strands->buffers.batches,
                                strands->nodes.buffer, strands->edges.buffer, contact->gap_buffer,
@@ -84,6 +113,12 @@ static void make_buffers(Strands *strands, size_t point_bytes)
         device_state(device, tree->leaves, (size_t)tree->leaf_count * sizeof(BvhLeaf));
     contact->points = device_output(device, contact->posed, point_bytes);
     contact->gap_buffer = device_output(device, contact->gaps, slots * sizeof(Gaps));
+    size_t spans = (size_t)strands->layout.span_count;
+    contact->offset_buffer = device_output(device, contact->knots.offsets,
+                                           ((size_t)contact->knots.count + 1) * sizeof(int32_t));
+    contact->end_buffer =
+        device_output(device, contact->knots.indices, 2 * spans * sizeof(int32_t));
+    contact->near_segments = device_scratch(device, spans * sizeof(uint32_t));
     contact->shadows = device_scratch(device, slots * sizeof(Vec3));
     contact->anchors = device_scratch(device, slots * sizeof(Anchor));
     contact->touches = device_scratch(device, slots * sizeof(Touch));
@@ -104,6 +139,9 @@ bool contact_new(Strands *strands, Error *error)
     contact->to = arena_copy(arena, contact->collider.points, numbers, sizeof(float));
     contact->posed = ARENA_ARRAY(arena, float, numbers);
     contact->node_gaps = ARENA_ARRAY(arena, float, strands->network.node_count);
+    contact->end_knots = ARENA_ARRAY(arena, int32_t, 2 * strands->layout.span_count);
+    contact->knots =
+        index_lists_new(arena, strands->layout.junction_count, 2 * strands->layout.span_count);
     contact->gaps = ARENA_ARRAY(arena, Gaps, strands->layout.slot_count);
     if (!arena_ok(arena, error))
         return false;
@@ -160,6 +198,9 @@ void contact_move(Strands *strands, double progress)
     launch_strand_carry(device, strands->layout.span_count, contact->step, contact->tree_nodes,
                         contact->leaves, contact->points, strands->buffers.batches,
                         contact->shadows, contact->anchors, contact->touches);
+    launch_strand_join_knots(device, contact->knots.count, strands->buffers.batches,
+                             contact->offset_buffer, contact->end_buffer, contact->shadows,
+                             contact->anchors, contact->touches);
     bvh_refit_on_device(&contact->collider.tree, device, contact->tree_nodes, contact->leaves,
                         contact->points);
 }
@@ -172,11 +213,22 @@ void contact_touch(Strands *strands, const SpanStep *step, bool is_solved, bool 
     contact->step.fall = vec3d_scale(step->acceleration, step->lead * step->travel);
     contact->step.is_solved = is_solved;
     contact->step.counts_crossings = counts_crossings;
+    launch_strand_review(strands->device, strands->layout.span_count, contact->step,
+                         contact->tree_nodes, contact->leaves, buffers->batches,
+                         strands->nodes.buffer, buffers->history, strands->edges.buffer,
+                         contact->gap_buffer, contact->shadows, contact->anchors, contact->touches,
+                         buffers->loads, buffers->loaded, contact->near_segments);
+    launch_strand_chase_knots(strands->device, contact->knots.count, contact->step,
+                              contact->tree_nodes, contact->leaves, buffers->batches,
+                              strands->nodes.buffer, strands->edges.buffer, contact->gap_buffer,
+                              contact->offset_buffer, contact->end_buffer, contact->near_segments,
+                              contact->shadows, contact->anchors, contact->touches);
     launch_strand_touch(strands->device, strands->layout.span_count, contact->step,
                         contact->tree_nodes, contact->leaves, buffers->batches,
                         strands->nodes.buffer, buffers->history, strands->edges.buffer,
                         contact->gap_buffer, contact->shadows, contact->anchors, contact->touches,
-                        buffers->loads, buffers->loaded, strands->status_table.buffer);
+                        buffers->loads, buffers->loaded, contact->near_segments,
+                        strands->status_table.buffer);
 }
 
 int contact_crossings(const Strands *strands)
@@ -184,9 +236,9 @@ int contact_crossings(const Strands *strands)
     const Layout *layout = &strands->layout;
     double crossings = 0;
     for (int span = 0; span < layout->span_count; span++)
-        if (layout->used[span])
-            crossings += *layout_at(layout, strands->status_table.host, STATUS_COLUMNS, span,
-                                    STATUS_CROSSINGS);
+
+        crossings +=
+            *layout_at(layout, strands->status_table.host, STATUS_COLUMNS, span, STATUS_CROSSINGS);
     return (int)crossings;
 }
 

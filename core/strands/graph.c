@@ -1,5 +1,7 @@
 #include "strands/graph.h"
 
+#include <string.h>
+
 int32_t *sets_new(Arena *arena, int count)
 {
     int32_t *sets = ARENA_ARRAY(arena, int32_t, count);
@@ -24,21 +26,26 @@ void sets_join(int32_t *sets, int a, int b)
     sets[a > b ? a : b] = a > b ? b : a;
 }
 
+void group_in_place(const int32_t *keys, int count, IndexLists *groups)
+{
+    int32_t *offsets = groups->offsets;
+    memset(offsets, 0, ((size_t)groups->count + 1) * sizeof *offsets);
+    for (int i = 0; i < count; i++)
+        if (keys[i] >= 0)
+            offsets[keys[i]]++;
+    for (int key = 0; key < groups->count; key++)
+        offsets[key + 1] += offsets[key];
+    for (int i = count - 1; i >= 0; i--)
+        if (keys[i] >= 0)
+            groups->indices[--offsets[keys[i]]] = i;
+}
+
 bool group_by_key(const int32_t *keys, int count, int key_count, Arena *arena, IndexLists *groups,
                   Error *error)
 {
-    int32_t *offsets = ARENA_ARRAY(arena, int32_t, (size_t)key_count + 2);
-    int32_t *members = ARENA_ARRAY(arena, int32_t, count);
+    *groups = index_lists_new(arena, key_count, count);
     if (!arena_ok(arena, error))
         return false;
-    for (int i = 0; i < count; i++)
-        if (keys[i] >= 0)
-            offsets[keys[i] + 2]++;
-    for (int key = 0; key < key_count; key++)
-        offsets[key + 2] += offsets[key + 1];
-    for (int i = 0; i < count; i++)
-        if (keys[i] >= 0)
-            members[offsets[keys[i] + 1]++] = i;
-    *groups = (IndexLists){key_count, offsets, members};
+    group_in_place(keys, count, groups);
     return true;
 }

@@ -6,7 +6,8 @@
 #include "strands/network.h"
 #include "strands/tables.h"
 
-/* Lanes left over in a batch repeat its last span, so kernels need no masks. */
+/* Lanes left over in a batch repeat its last span, so kernels need no masks. They do not
+ * collide, and nothing reads their results. */
 typedef struct {
     int width, batch_count, span_count, slot_count;
     int lanes; /* in one of a kernel's items */

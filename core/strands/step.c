@@ -16,12 +16,18 @@
 #define TOLERANCE_MARGIN 0.95
 
 /* Between whole frames nobody sees the stretch, and the next step removes it. */
-#define UNSEEN_LOOSENESS 5
+#define UNSEEN_LOOSENESS 10
+#define LOOSEST 0.2
 
 /* As shares of the network's size. In one iteration, a kink shorter than the first moves as if it
  * were that long, which keeps short edges from spinning. The second is what `bend` 1 holds out. */
-#define STEADY_LENGTH 0.003
+#define STEADY_LENGTH 0.005
 #define BEND_LENGTH 0.05
+
+/* The first iteration finds the motion, and later ones mostly mend lengths. The first few of those
+ * are steadier each time, so that they do it without new kinks. */
+#define STEADYING 4
+#define STEADYING_ITERATIONS 2
 
 /* Steps may differ in length. The first from rest, or after a rewind or a jolt, is backward
  * Euler: BDF2 would take the change in acceleration half a step late. */
@@ -105,22 +111,23 @@ static bool newton_iteration(Strands *strands, const SpanStep *step, bool predic
     return true;
 }
 
-/* The largest of each column; NaN counts as infinite. */
+/* The largest of each column, over the spans that are not padding; NaN counts as infinite. */
 static void worst_status(const Strands *strands, double worst[STATUS_COLUMNS])
 {
     const Layout *layout = &strands->layout;
-    for (int column = 0; column < STATUS_COLUMNS; column++) {
-        double largest = 0, total = 0;
-        const double *row = strands->status_table.host + column * layout->width;
-        for (int batch = 0; batch < layout->batch_count; batch++) {
-            for (int lane = 0; lane < layout->width; lane++) {
-                largest = max_d(largest, row[lane]);
-                total += row[lane];
-            }
-            row += STATUS_COLUMNS * layout->width;
+    double stretch = 0, error = 0, depth = 0, total = 0;
+    for (int first = 0, width = layout->width; first < layout->span_count; first += width) {
+        const double *row = strands->status_table.host + (size_t)first * STATUS_COLUMNS;
+        for (int lane = 0; lane < width && layout->used[first + lane]; lane++) {
+            stretch = max_d(stretch, row[STATUS_STRETCH * width + lane]);
+            error = max_d(error, row[STATUS_ERROR * width + lane]);
+            depth = max_d(depth, row[STATUS_DEPTH * width + lane]);
+            total += row[STATUS_ERROR * width + lane];
         }
-        worst[column] = isfinite(total) ? largest : (double)INFINITY;
     }
+    worst[STATUS_STRETCH] = stretch;
+    worst[STATUS_ERROR] = isfinite(total) ? error : (double)INFINITY;
+    worst[STATUS_DEPTH] = depth;
 }
 
 /* Bend and contact have to see the prediction; without them, the first iteration makes it. */
@@ -154,7 +161,8 @@ static bool judge(Strands *strands, const StepPlan *plan, StepOutcome *outcome)
     outcome->iterations++;
 
     outcome->is_finite = isfinite(worst[STATUS_ERROR]);
-    outcome->converged = worst[STATUS_ERROR] <= (plan->is_seen ? 1 : UNSEEN_LOOSENESS) * limit;
+    outcome->converged =
+        worst[STATUS_ERROR] <= (plan->is_seen ? limit : min_d(UNSEEN_LOOSENESS * limit, LOOSEST));
     bool is_clear = worst[STATUS_DEPTH] <= (plan->is_seen ? DEPTH_AT_FRAME : DEPTH_WITHIN_FRAME) ||
                     outcome->iterations >= MAX_CONTACT_ITERATIONS;
     return (outcome->converged && is_clear) || !outcome->is_finite ||
@@ -171,6 +179,8 @@ bool solver_step(Strands *strands, const StepPlan *plan, StepOutcome *outcome, E
                               error))
             return false;
         stop_pins(strands);
+        step.steadiness *= outcome->iterations < STEADYING_ITERATIONS ? STEADYING : 1;
+
         if (step.has_contact)
             contact_touch(strands, &step, true, plan->is_seen);
         if (!device_download(strands->device, strands->status_table.buffer, error))

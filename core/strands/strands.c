@@ -10,11 +10,7 @@
 #define LOAD_IN_SIZES 360
 #define LOAD_IN_PIECES 5
 
-/* Substeps a second. Between these, each lasts about this share of the time in which gravity swings
- * a mean edge through one radian. */
-#define LEAST_RATE 96
-#define MOST_RATE 192
-#define SWING_SHARE 0.23
+#define STEPS_PER_SECOND 96
 
 #define GUST_SIZE 0.5  /* of the network's */
 #define CLEARANCE 1e-3 /* likewise */
@@ -39,10 +35,9 @@ static void choose_constants(Strands *strands)
     strands->gravity = settings->gravity / settings->shot->meters_per_unit;
     double load = max_d(LOAD_IN_SIZES * network->size, LOAD_IN_PIECES * network->piece_length);
     strands->axial = load * max_d(strands->standard_gravity, strands->gravity) / settings->stretch;
-    double rate = sqrt(strands->standard_gravity / max_d(network->mean_edge, 1e-30)) / SWING_SHARE;
+
     if (!settings->substeps)
-        settings->substeps =
-            (int)min_d(ceil(clamp_d(rate, LEAST_RATE, MOST_RATE) / settings->shot->fps), 1000);
+        settings->substeps = (int)min_d(ceil(STEPS_PER_SECOND / settings->shot->fps), 1000);
     if (settings->gust_size == 0)
         settings->gust_size = GUST_SIZE * network->size;
     if (settings->clearance == 0)

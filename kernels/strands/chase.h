@@ -9,6 +9,8 @@
 #define STALE_MOVE 0.5
 #define STALLED_MOVE 0.01
 
+#define CHASE_ROUNDS 12
+
 /* The part of a segment that is kept outside: all of it, but for a little next to a pin. */
 typedef struct {
     Pose pose;
@@ -32,6 +34,19 @@ FUNC Probe probe_of(Vec3d a, Vec3d b, Gaps gaps, double rest, double clearance)
                    lerp_d(gap_a, gap_b, from),
                    lerp_d(gap_a, gap_b, to)};
     return probe;
+}
+
+/* What probes are made from. */
+typedef struct {
+    GLOBAL const double *nodes, *edges;
+    GLOBAL const Gaps *gaps;
+} Threads;
+
+ROUTINE Probe slot_probe(const Threads *threads, int slot, double clearance)
+{
+    return probe_of(slot_position(threads->nodes, slot),
+                    slot_position(threads->nodes, slot + BATCH_WIDTH), threads->gaps[slot],
+                    threads->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)], clearance);
 }
 
 FUNC int press_count(GLOBAL const Plane *plane)
@@ -181,6 +196,12 @@ FUNC bool is_safe(const Shadow *shadow, int segment, Pose pose, double clearance
            safe_share(shadow, segment, 1, from.b, pose.b, clearance) == 1;
 }
 
+/* False for what an iteration that diverged may leave. */
+FUNC bool is_in_range(Vec3d point)
+{
+    return vec3d_length_squared(point) < (double)BVH_FAR * (double)BVH_FAR;
+}
+
 /* A node stays in the regions of both its segments. Otherwise they could come to lie on either side
  * of a thin sheet, and hold the node inside it. */
 FUNC void move_shadow_node(const Shadow *shadow, int node, int neighbour, Vec3d to,
@@ -191,7 +212,7 @@ FUNC void move_shadow_node(const Shadow *shadow, int node, int neighbour, Vec3d 
     to = lift_above_floors(shadow, neighbour, to);
     double share = min_d(safe_share(shadow, node - 1, 1, from, to, clearance),
                          safe_share(shadow, node, 0, from, to, clearance));
-    if (share > 0 && vec3d_length_squared(to) < (double)BVH_FAR * (double)BVH_FAR)
+    if (share > 0 && is_in_range(to))
         *point = vec3d_narrow(vec3d_lerp(from, to, share));
 }
 
@@ -206,8 +227,11 @@ FUNC ChaseOutcome chase_segment(const Shadow *shadow, int segment, const Probe *
     if ((!pressed || pose_distance(from, to) < STALE_MOVE * step.clearance) &&
         is_safe(shadow, segment, to, step.clearance))
         return CHASE_CAUGHT_UP;
-    move_shadow_node(shadow, segment, segment - 1, to.a, step.clearance);
-    move_shadow_node(shadow, segment + 1, segment + 1, to.b, step.clearance);
+    /* A span's ends belong to their junctions, unless they are pinned. */
+    if (segment > 0 || probe->from > 0)
+        move_shadow_node(shadow, segment, segment - 1, to.a, step.clearance);
+    if (segment + 1 < shadow->edges || probe->to < 1)
+        move_shadow_node(shadow, segment + 1, segment + 1, to.b, step.clearance);
     if (!(pose_distance(from, shadow_pose(shadow, segment)) > STALLED_MOVE * step.clearance))
         return CHASE_STALLED;
     resurvey(shadow, segment, step);

@@ -1,19 +1,20 @@
 /* The passes of contact, which contact.h describes. An item takes one span, and sets of its
  * segments are bits in a word. */
+
 #include "lib/bvh_segment.h"
 #include "strands/carry.h"
+#include "strands/knots.h"
 #include "strands/springs.h"
-
-#define CHASE_ROUNDS 12
 
 /* A segment that the stiffest spring has not pushed out in this many steps is let through: its pins
  * are dragging it, and the alternative is to stretch without limit. */
 #define MOST_STEPS_STUCK 24
+#define THROUGH 0.9 /* of the gap */
 
 typedef struct {
+    Threads threads;
     GLOBAL double *nodes;
-    GLOBAL const double *history, *edges;
-    GLOBAL const Gaps *gaps;
+    GLOBAL const double *history;
     GLOBAL double *loads;
     GLOBAL int32_t *loaded;
 } ContactTables;
@@ -34,13 +35,6 @@ FUNC int take_segment(uint32_t *segments)
     return segment;
 }
 
-ROUTINE Probe slot_probe(const ContactTables *tables, int slot, double clearance)
-{
-    return probe_of(slot_position(tables->nodes, slot),
-                    slot_position(tables->nodes, slot + BATCH_WIDTH), tables->gaps[slot],
-                    tables->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)], clearance);
-}
-
 FUNC void store_load(const ContactTables *tables, int slot, const Load *load)
 {
     GLOBAL double *row = tables->loads + slot_index(LOAD_COLUMNS, slot, 0);
@@ -56,14 +50,14 @@ FUNC void unload(const ContactTables *tables, int slot, GLOBAL Touch *touch)
     store_load(tables, slot, &none);
     tables->loaded[slot] = 0;
     touch->loads[0] = touch->loads[1] = 0;
-    touch->acting = touch->steps_stuck = 0;
+    touch->acting = touch->is_stuck = touch->steps_stuck = 0;
     touch->stiffness /= 4;
 }
 
 FUNC void apply_springs(const ContactTables *tables, int slot, GLOBAL Touch *touch,
                         ContactStep step, Springs *springs)
 {
-    double rest = tables->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)];
+    double rest = tables->threads.edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)];
     touch->stiffness = max_f(touch->stiffness, (float)least_stiffness(springs->depth, rest, step));
     touch->acting = springs->acting;
     for (int column = 0; column < LOAD_COLUMNS; column++)
@@ -124,7 +118,7 @@ FUNC uint32_t find_near_segments(const Shadow *shadow, const ContactTables *tabl
 FUNC void drop_shadow(const Shadow *shadow, int segment, const ContactTables *tables,
                       double clearance)
 {
-    Pose pose = slot_probe(tables, segment_slot(shadow, segment), clearance).pose;
+    Pose pose = slot_probe(&tables->threads, segment_slot(shadow, segment), clearance).pose;
     shadow->points[(size_t)segment * BATCH_WIDTH] = vec3d_narrow(pose.a);
     shadow->points[(size_t)(segment + 1) * BATCH_WIDTH] = vec3d_narrow(pose.b);
     shadow_anchor(shadow, segment)->radius = -1;
@@ -141,7 +135,7 @@ FUNC void review_segment(const Shadow *shadow, int segment, const ContactTables 
     if (!tables->loaded[slot])
         return;
     if (step.is_solved) {
-        Probe probe = slot_probe(tables, slot, step.clearance);
+        Probe probe = slot_probe(&tables->threads, slot, step.clearance);
         weigh_loads(touch, plane_count, &probe, step);
     } else if (plane_count >= 0) {
         stop_rebound(tables, slot, touch, step);
@@ -156,12 +150,26 @@ FUNC void chase(const Shadow *shadow, uint32_t behind, const ContactTables *tabl
         gained = false;
         for (uint32_t left = behind; left;) {
             int segment = take_segment(&left);
-            Probe probe = slot_probe(tables, segment_slot(shadow, segment), step.clearance);
+            Probe probe =
+                slot_probe(&tables->threads, segment_slot(shadow, segment), step.clearance);
             ChaseOutcome outcome = chase_segment(shadow, segment, &probe, step);
             gained |= outcome == CHASE_GAINED;
             behind ^= (uint32_t)(outcome == CHASE_CAUGHT_UP) << segment;
         }
     }
+}
+
+/* A segment may have crossed where its shadow could not follow to see. Without reliefs, its planes
+ * push it back to where the shadow is. */
+FUNC bool check_crossing(const Shadow *shadow, int segment, Pose pose, double clearance)
+{
+    GLOBAL Touch *touch = shadow_touch(shadow, segment);
+    if ((!touch->is_pierced && is_safe(shadow, segment, pose, clearance)) ||
+        !bvh_any_hit(shadow->bvh, vec3d_narrow(pose.a), vec3d_narrow(pose.b)))
+        return false;
+    for (int i = 0; i < MAX_PLANES && !touch->is_pierced; i++)
+        touch->planes[i].reliefs[0] = touch->planes[i].reliefs[1] = 0;
+    return true;
 }
 
 /* Only depth that another iteration could lessen is noted. */
@@ -170,29 +178,26 @@ FUNC void load_segment(const Shadow *shadow, int segment, const ContactTables *t
 {
     GLOBAL Touch *touch = shadow_touch(shadow, segment);
     int slot = segment_slot(shadow, segment);
-    Probe probe = slot_probe(tables, slot, step.clearance);
+    Probe probe = slot_probe(&tables->threads, slot, step.clearance);
+    double depth = 0;
+    if (step.counts_crossings && check_crossing(shadow, segment, probe.pose, step.clearance)) {
+        span->crossings += 1;
+
+        depth = touch->is_pierced ? 0 : 1;
+    }
     bool cushions = step.is_solved ? tables->loaded[slot] != 0 : touch->acting != 0;
-    bool is_stuck = false;
     Springs springs;
     if (find_springs(touch, shadow_anchor(shadow, segment)->plane_count, &probe, step.clearance,
                      cushions ? CUSHION_REACH : 0, &springs)) {
-        is_stuck = touch->stiffness >= (float)step.stiffest && springs.acting == touch->acting &&
-                   springs.depth > TOO_DEEP;
-        touch->steps_stuck = springs.depth > TOO_DEEP && touch->stiffness >= (float)step.stiffest
-                                 ? touch->steps_stuck + (!step.is_solved && springs.depth > 0.9)
-                                 : 0;
+        touch->is_stuck &= springs.acting == touch->acting;
+        touch->steps_stuck =
+            touch->is_stuck ? touch->steps_stuck + (!step.is_solved && springs.depth > THROUGH) : 0;
         apply_springs(tables, slot, touch, step, &springs);
-        span->depth = max_d(span->depth, is_stuck ? 0 : springs.depth);
+        depth = max_d(depth, springs.depth);
     } else {
         unload(tables, slot, touch);
     }
-    if (step.counts_crossings &&
-        (touch->is_pierced || !is_safe(shadow, segment, probe.pose, step.clearance)) &&
-        bvh_any_hit(shadow->bvh, vec3d_narrow(probe.pose.a), vec3d_narrow(probe.pose.b))) {
-        span->crossings += 1;
-
-        span->depth = max_d(span->depth, is_stuck || touch->is_pierced ? 0 : 1);
-    }
+    span->depth = max_d(span->depth, touch->is_stuck ? 0 : depth);
 }
 
 /* Returns the segments that are left without a region. */
@@ -210,16 +215,16 @@ FUNC uint32_t let_through(const Shadow *shadow, int segment, const ContactTables
     return changed;
 }
 
-FUNC SpanContact touch_span(const Shadow *shadow, const ContactTables *tables, ContactStep step)
+FUNC uint32_t review_span(const Shadow *shadow, const ContactTables *tables, ContactStep step)
 {
     uint32_t near = find_near_segments(shadow, tables, (float)step.clearance);
     for (uint32_t left = near; left;) {
-        int segment = take_segment(&left);
+        int segment = take_segment(&left), slot = segment_slot(shadow, segment);
         review_segment(shadow, segment, tables, step);
         if (!shadow_collides(shadow, segment)) {
-            unload(tables, segment_slot(shadow, segment), shadow_touch(shadow, segment));
+            unload(tables, slot, shadow_touch(shadow, segment));
             near ^= 1U << segment;
-        } else if (tables->loaded[segment_slot(shadow, segment)] &&
+        } else if (tables->loaded[slot] &&
                    shadow_touch(shadow, segment)->steps_stuck > MOST_STEPS_STUCK) {
             near |= let_through(shadow, segment, tables, step.clearance);
         }
@@ -229,11 +234,43 @@ FUNC SpanContact touch_span(const Shadow *shadow, const ContactTables *tables, C
         if (shadow_anchor(shadow, segment)->radius < 0)
             resurvey(shadow, segment, step);
     }
-    chase(shadow, near, tables, step);
-    SpanContact contact = {0, 0};
-    for (uint32_t left = near; left;)
-        load_segment(shadow, take_segment(&left), tables, step, &contact);
-    return contact;
+    return near;
+}
+
+/* The three passes of an iteration. The first finds the segments that need the other two. */
+KERNEL strand_review(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes,
+                     GLOBAL const BvhLeaf *leaves, GLOBAL const SpanBatch *batches,
+                     GLOBAL double *nodes, GLOBAL const double *history, GLOBAL const double *edges,
+                     GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
+                     GLOBAL Touch *touches, GLOBAL double *loads, GLOBAL int32_t *loaded,
+                     GLOBAL uint32_t *near_segments)
+{
+    ContactTables tables = {{nodes, edges, gaps}, nodes, history, loads, loaded};
+    Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
+                              anchors, touches);
+    near_segments[span] = review_span(&shadow, &tables, step);
+}
+
+KERNEL strand_chase_knots(int knot, ContactStep step, GLOBAL const BvhNode *tree_nodes,
+                          GLOBAL const BvhLeaf *leaves, GLOBAL const SpanBatch *batches,
+                          GLOBAL const double *nodes, GLOBAL const double *edges,
+                          GLOBAL const Gaps *gaps, GLOBAL const int32_t *offsets,
+                          GLOBAL const int32_t *ends, GLOBAL const uint32_t *near_segments,
+                          GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors, GLOBAL Touch *touches)
+{
+    Threads threads = {nodes, edges, gaps};
+    Knot own = {bvh_view(tree_nodes, leaves),
+                batches,
+                ends + offsets[knot],
+                offsets[knot + 1] - offsets[knot],
+                shadows,
+                anchors,
+                touches};
+    bool is_near = false;
+    for (int i = 0; i < own.end_count; i++)
+        is_near |= near_segments[own.ends[i] / 2] >> knot_end(&own, i).segment & 1;
+    if (is_near)
+        chase_knot(&own, &threads, step);
 }
 
 KERNEL strand_touch(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes,
@@ -241,12 +278,15 @@ KERNEL strand_touch(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes
                     GLOBAL double *nodes, GLOBAL const double *history, GLOBAL const double *edges,
                     GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
                     GLOBAL Touch *touches, GLOBAL double *loads, GLOBAL int32_t *loaded,
-                    GLOBAL double *status)
+                    GLOBAL const uint32_t *near_segments, GLOBAL double *status)
 {
-    ContactTables tables = {nodes, history, edges, gaps, loads, loaded};
+    ContactTables tables = {{nodes, edges, gaps}, nodes, history, loads, loaded};
     Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
                               anchors, touches);
-    SpanContact contact = touch_span(&shadow, &tables, step);
+    chase(&shadow, near_segments[span], &tables, step);
+    SpanContact contact = {0, 0};
+    for (uint32_t left = near_segments[span]; left;)
+        load_segment(&shadow, take_segment(&left), &tables, step, &contact);
     status[slot_index(STATUS_COLUMNS, span, STATUS_DEPTH)] = contact.depth;
     status[slot_index(STATUS_COLUMNS, span, STATUS_CROSSINGS)] = contact.crossings;
 }
@@ -258,7 +298,7 @@ KERNEL strand_cast_shadows(int span, int resets, double clearance, GLOBAL const 
                            GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
                            GLOBAL Touch *touches)
 {
-    ContactTables tables = {nodes, 0, edges, gaps, 0, 0};
+    ContactTables tables = {{nodes, edges, gaps}, nodes, 0, 0, 0};
     Shadow shadow =
         shadow_of(bvh_view(0, 0), span_extent(batches, span), shadows, anchors, touches);
     for (int i = 0; i < shadow.edges; i++) {
@@ -279,4 +319,15 @@ KERNEL strand_carry(int span, ContactStep step, GLOBAL const BvhNode *tree_nodes
     Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
                               anchors, touches);
     carry_shadow(&shadow, points, step);
+}
+
+KERNEL strand_join_knots(int knot, GLOBAL const SpanBatch *batches, GLOBAL const int32_t *offsets,
+                         GLOBAL const int32_t *ends, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
+                         GLOBAL Touch *touches)
+{
+    Knot own = {
+        bvh_view(0, 0), batches, ends + offsets[knot], offsets[knot + 1] - offsets[knot], shadows,
+        anchors,        touches};
+    if (own.end_count)
+        join_knot(&own);
 }

@@ -1,10 +1,10 @@
 /* Contact between segments and a collider that may be open and have no thickness.
  *
- * Such a mesh has no inside, so each span keeps a shadow: a polyline that got where it is without
+ * Such a mesh has no inside, so the network keeps a shadow: a copy that got where it is without
  * passing through anything. Each segment of it lies in a safe region, surveyed from an earlier pose
  * called its anchor: a ball, cut by a few planes that every nearby triangle is behind. The shadow
- * chases the span from one region to the next, and the planes push on the span. However deep an
- * iteration sinks a segment, it is pushed back out on the side that it came from. */
+ * chases the threads from one region to the next, and the planes push on the threads. However deep
+ * an iteration sinks a segment, it is pushed back out on the side that it came from. */
 #pragma once
 
 #include "strands/tables.h"
@@ -38,8 +38,8 @@ typedef struct {
     float squeeze;      /* the share of the clearance that there is room for */
     int32_t is_pierced; /* the anchor itself passes through a triangle, which it then ignores */
     int32_t acting;     /* a bit for each press that had a force in the last solve */
+    int32_t is_stuck;   /* the stiffest spring left it too deep */
     int32_t steps_stuck;
-    int32_t padding;
 } Touch;
 
 /* The clearance at each end. It is 0 at a pin, which may lie on the surface; a segment with none at

@@ -8,6 +8,7 @@
 
 #define LANES 1
 typedef double Lanes;
+#define LANES_OF(a, b, c, d) (a)
 
 FUNC Lanes lanes_gather(GLOBAL const double *values, GLOBAL const int32_t *indices, int stride)
 {
@@ -35,23 +36,21 @@ FUNC Lanes lanes_gather(GLOBAL const double *values, GLOBAL const int32_t *indic
 
 /* On every path, the larger or smaller of a pair with a NaN in it is `b`. */
 #if defined(__OPENCL_VERSION__)
-#define lanes_of(value) ((Lanes)(value))
 #define lanes_sqrt sqrt
 FUNC Lanes lanes_max(Lanes a, Lanes b)
 {
     return a > b ? a : b;
 }
-#elif defined(__AVX__)
-#include <immintrin.h>
-#define lanes_of _mm256_set1_pd
-#define lanes_sqrt _mm256_sqrt_pd
-#define lanes_max _mm256_max_pd
-#else
-FUNC Lanes lanes_of(double value)
-{
-    return LANES_OF(value, value, value, value);
-}
 
+FUNC Lanes lanes_min(Lanes a, Lanes b)
+{
+    return a < b ? a : b;
+}
+#elif defined(__AVX__)
+#define lanes_sqrt __builtin_ia32_sqrtpd256
+#define lanes_max __builtin_ia32_maxpd256
+#define lanes_min __builtin_ia32_minpd256
+#else
 FUNC Lanes lanes_sqrt(Lanes a)
 {
     return LANES_OF(sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3]));
@@ -62,11 +61,16 @@ FUNC Lanes lanes_max(Lanes a, Lanes b)
     return LANES_OF(a[0] > b[0] ? a[0] : b[0], a[1] > b[1] ? a[1] : b[1], a[2] > b[2] ? a[2] : b[2],
                     a[3] > b[3] ? a[3] : b[3]);
 }
-#endif
 
 FUNC Lanes lanes_min(Lanes a, Lanes b)
 {
     return -lanes_max(-a, -b);
+}
+#endif
+
+FUNC Lanes lanes_of(double value)
+{
+    return LANES_OF(value, value, value, value);
 }
 
 FUNC Lanes lanes_abs(Lanes a)

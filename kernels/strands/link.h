@@ -1,4 +1,7 @@
-/* An edge, linearised for one Newton step. Each end carries half of its mass. */
+/* A span, linearised for one Newton step. Each end of an edge carries half of its mass.
+ *
+ * Square roots, stiffnesses and elimination each get a loop of their own. In one loop, every edge
+ * would be a single long chain of dependent instructions, and run at half the speed. */
 #pragma once
 
 #include "strands/rows.h"
@@ -8,13 +11,6 @@
  * negative stiffness of a true Hessian, slack threads buckle instead of exploding. */
 #define FORCE_STIFFENING 0.003
 
-/* When its ends move by a and b: at_a a - coupling b = force_a, and likewise for b. */
-typedef struct {
-    Symmetric at_a, at_b, coupling;
-    Lanes3 force_a, force_b;
-    Lanes3 direction;
-} Link;
-
 /* One item's spans, from their first rows. */
 typedef struct {
     GLOBAL Lanes *nodes;
@@ -23,9 +19,74 @@ typedef struct {
     int edge_count;
 } SpanRows;
 
-FUNC Lanes3 node_lag(GLOBAL const Lanes *node)
+/* A node's equation: stiffness times its move, less each coupling times the neighbour's, is force.
+ * The coupling and the lengths are those of the edge to the next node. */
+typedef struct {
+    Symmetric stiffness, coupling;
+    Lanes3 force;
+    Lanes length, inverse_length;
+} Equation;
+
+FUNC GLOBAL Lanes *node_row(SpanRows span, int index)
 {
-    return lanes3_sub(row_load3(node, NODE_TARGET), row_load3(node, NODE_POSITION));
+    return span.nodes + index * ROW_SIZE(NODE_COLUMNS);
+}
+
+FUNC Lanes edge_value(SpanRows span, int index, int column)
+{
+    return row_load(span.edges + index * ROW_SIZE(EDGE_COLUMNS), column);
+}
+
+FUNC Lanes3 edge_vector(SpanRows span, int index)
+{
+    return lanes3_sub(row_load3(node_row(span, index + 1), NODE_POSITION),
+                      row_load3(node_row(span, index), NODE_POSITION));
+}
+
+FUNC void measure_lengths(SpanRows span, Equation *equations)
+{
+    for (int i = 0; i < span.edge_count; i++) {
+        Lanes3 vector = edge_vector(span, i);
+        equations[i].length = lanes_sqrt(lanes3_dot(vector, vector));
+    }
+    for (int i = 0; i < span.edge_count; i++)
+        equations[i].inverse_length =
+            1.0 / lanes_max(equations[i].length, edge_value(span, i, EDGE_REST) * 1e-6);
+}
+
+typedef struct {
+    Symmetric stiffness;
+    Lanes3 pull; /* on its first node */
+} Spring;
+
+/* The stiffness across the edge comes from the tension of the last solve, not from its present
+ * stretch, which is mostly the error of that solve. */
+FUNC Spring spring_of(SpanRows span, int index, SpanStep step, const Equation *equation)
+{
+    Lanes inverse_rest = edge_value(span, index, EDGE_INVERSE_REST);
+    Lanes3 direction = lanes3_scale(edge_vector(span, index), equation->inverse_length);
+    Lanes along = inverse_rest * step.axial;
+    Lanes force = along * (equation->length - edge_value(span, index, EDGE_REST));
+    Lanes tension = lanes_max(row_load(node_row(span, index), NODE_TENSION),
+                              lanes_abs(force) * FORCE_STIFFENING);
+    Lanes across = tension * equation->inverse_length + inverse_rest * step.steadiness;
+    Lanes3 pull = lanes3_scale(direction, force);
+    if (step.has_bend) {
+        GLOBAL const Lanes *bend = span.bends + index * ROW_SIZE(BEND_COLUMNS);
+        pull = lanes3_sub(pull, row_load3(bend, BEND_FORCE));
+        across += row_load(bend, BEND_STIFFNESS);
+    }
+    Spring spring = {symmetric_axial(direction, along, across), pull};
+    return spring;
+}
+
+FUNC void start_equation(SpanRows span, int index, Lanes inertia, Lanes3 pull, Symmetric springs,
+                         Equation *equation)
+{
+    GLOBAL const Lanes *node = node_row(span, index);
+    Lanes3 lag = lanes3_sub(row_load3(node, NODE_TARGET), row_load3(node, NODE_POSITION));
+    equation->force = lanes3_add_scaled(pull, lag, inertia);
+    equation->stiffness = symmetric_add_diagonal(springs, inertia);
 }
 
 FUNC bool any_loaded(GLOBAL const int32_t *loaded)
@@ -36,49 +97,39 @@ FUNC bool any_loaded(GLOBAL const int32_t *loaded)
     return any != 0;
 }
 
-FUNC Link link_add_load(Link link, GLOBAL const Lanes *load)
+FUNC void add_loads(SpanRows span, Equation *equations)
 {
-    link.at_a = symmetric_add(link.at_a, row_load_symmetric(load, LOAD_AT_A));
-    link.at_b = symmetric_add(link.at_b, row_load_symmetric(load, LOAD_AT_B));
-    link.coupling = symmetric_add(link.coupling, row_load_symmetric(load, LOAD_COUPLING));
-    link.force_a = lanes3_add(link.force_a, row_load3(load, LOAD_FORCE_A));
-    link.force_b = lanes3_add(link.force_b, row_load3(load, LOAD_FORCE_B));
-    return link;
+    for (int i = 0; i < span.edge_count; i++) {
+        if (!any_loaded(span.loaded + (size_t)i * BATCH_WIDTH))
+            continue;
+        GLOBAL const Lanes *load = span.loads + i * ROW_SIZE(LOAD_COLUMNS);
+        Equation *a = equations + i, *b = a + 1;
+        a->stiffness = symmetric_add(a->stiffness, row_load_symmetric(load, LOAD_AT_A));
+        b->stiffness = symmetric_add(b->stiffness, row_load_symmetric(load, LOAD_AT_B));
+        a->coupling = symmetric_add(a->coupling, row_load_symmetric(load, LOAD_COUPLING));
+        a->force = lanes3_add(a->force, row_load3(load, LOAD_FORCE_A));
+        b->force = lanes3_add(b->force, row_load3(load, LOAD_FORCE_B));
+    }
 }
 
-/* The stiffness across the edge comes from the tension of the last solve, not from its present
- * stretch, which is mostly the error of that solve. */
-FUNC Link link_of(SpanRows span, int index, SpanStep step, bool with_contact)
+FUNC void linearise(SpanRows span, SpanStep step, Equation *equations)
 {
-    GLOBAL const Lanes *a = span.nodes + index * ROW_SIZE(NODE_COLUMNS);
-    GLOBAL const Lanes *b = a + ROW_SIZE(NODE_COLUMNS);
-    GLOBAL const Lanes *edge = span.edges + index * ROW_SIZE(EDGE_COLUMNS);
-    Lanes rest = row_load(edge, EDGE_REST), inverse_rest = row_load(edge, EDGE_INVERSE_REST);
-    Lanes3 vector = lanes3_sub(row_load3(b, NODE_POSITION), row_load3(a, NODE_POSITION));
-    Lanes length = lanes_sqrt(lanes3_dot(vector, vector));
-    Lanes inverse_length = 1.0 / lanes_max(length, rest * 1e-6);
-    Lanes3 direction = lanes3_scale(vector, inverse_length);
-
-    Lanes along = inverse_rest * step.axial, force = along * (length - rest);
-    Lanes tension = lanes_max(row_load(a, NODE_TENSION), lanes_abs(force) * FORCE_STIFFENING);
-    Lanes across = tension * inverse_length + inverse_rest * step.steadiness;
-    Lanes3 pull = lanes3_scale(direction, force);
-    if (step.has_bend) {
-        GLOBAL const Lanes *bend = span.bends + index * ROW_SIZE(BEND_COLUMNS);
-        pull = lanes3_sub(pull, row_load3(bend, BEND_FORCE));
-        across += row_load(bend, BEND_STIFFNESS);
+    measure_lengths(span, equations);
+    Lanes zero = lanes_of(0.0), last_rest = zero;
+    Spring last = {{zero, zero, zero, zero, zero, zero}, {zero, zero, zero}};
+    for (int i = 0; i < span.edge_count; i++) {
+        Spring spring = spring_of(span, i, step, equations + i);
+        Lanes rest = edge_value(span, i, EDGE_REST);
+        equations[i].coupling = spring.stiffness;
+        start_equation(span, i, (last_rest + rest) * step.half_inertia,
+                       lanes3_sub(spring.pull, last.pull),
+                       symmetric_add(last.stiffness, spring.stiffness), equations + i);
+        last = spring;
+        last_rest = rest;
     }
-
-    Lanes inertia = rest * step.half_inertia;
-    Symmetric spring = symmetric_axial(direction, along, across);
-    Symmetric at_end = symmetric_add_diagonal(spring, inertia);
-    Link link = {at_end,
-                 at_end,
-                 spring,
-                 lanes3_add(lanes3_scale(node_lag(a), inertia), pull),
-                 lanes3_sub(lanes3_scale(node_lag(b), inertia), pull),
-                 direction};
-    if (with_contact && any_loaded(span.loaded + (size_t)index * BATCH_WIDTH))
-        return link_add_load(link, span.loads + index * ROW_SIZE(LOAD_COLUMNS));
-    return link;
+    start_equation(span, span.edge_count, last_rest * step.half_inertia,
+                   lanes3_scale(last.pull, lanes_of(-1.0)), last.stiffness,
+                   equations + span.edge_count);
+    if (step.has_contact)
+        add_loads(span, equations);
 }

@@ -57,7 +57,7 @@ FUNC SpanRows span_rows(SpanExtent span, SpanStep step, GLOBAL Lanes *nodes,
     return rows;
 }
 
-/* What is left of a span once the nodes before this one are eliminated. */
+/* A node's equation once the nodes before it are eliminated. */
 typedef struct {
     Symmetric stiffness;
     Lanes3 force;
@@ -70,24 +70,25 @@ typedef struct {
     Lanes3 force;
 } Pivot;
 
-FUNC Pivot eliminate(Front *front, Link link)
+/* Moves the front on from one equation to the next. */
+FUNC Pivot eliminate(Front *front, const Equation *equation)
 {
-    Factors factors = factors_of(symmetric_add(front->stiffness, link.at_a));
-    Block reduced = factors_forward_rows(factors, symmetric_block(link.coupling));
+    Factors factors = factors_of(front->stiffness);
+    Block reduced = factors_forward_rows(factors, symmetric_block(equation->coupling));
     Pivot pivot = {factors, factors_divide_rows(factors, reduced),
-                   factors_forward(factors, lanes3_add(front->force, link.force_a))};
-    front->stiffness = symmetric_less_product(link.at_b, reduced, pivot.coupling);
-    front->force = lanes3_add(link.force_b, block_apply(pivot.coupling, pivot.force));
+                   factors_forward(factors, front->force)};
+    front->stiffness = symmetric_less_product(equation[1].stiffness, reduced, pivot.coupling);
+    front->force = lanes3_add(equation[1].force, block_apply(pivot.coupling, pivot.force));
     return pivot;
 }
 
-FUNC void condense_span(SpanRows span, SpanStep step, bool with_contact, GLOBAL Lanes *ends)
+FUNC void condense_span(const Equation *equations, int edge_count, GLOBAL Lanes *ends)
 {
-    Link first = link_of(span, 0, step, with_contact);
-    Front start = {first.at_a, first.force_a}, front = {first.at_b, first.force_b};
-    Block coupling = symmetric_block(first.coupling);
-    for (int i = 1; i < span.edge_count; i++) {
-        Pivot pivot = eliminate(&front, link_of(span, i, step, with_contact));
+    Front start = {equations[0].stiffness, equations[0].force};
+    Front front = {equations[1].stiffness, equations[1].force};
+    Block coupling = symmetric_block(equations[0].coupling);
+    for (int i = 1; i < edge_count; i++) {
+        Pivot pivot = eliminate(&front, equations + i);
         Block reduced = factors_forward_rows(pivot.factors, coupling);
         Block scaled = factors_divide_rows(pivot.factors, reduced);
         start.stiffness = symmetric_less_product(start.stiffness, reduced, scaled);
@@ -110,62 +111,57 @@ FUNC Lanes3 junction_move(GLOBAL const double *moves, GLOBAL const int32_t *junc
                   lanes_gather(moves + 2, junctions, MOVE_STRIDE));
 }
 
-FUNC Lanes3 move_node(GLOBAL Lanes *node, Lanes3 move)
-{
-    Lanes3 position = lanes3_add(row_load3(node, NODE_POSITION), move);
-    row_store3(node, NODE_POSITION, position);
-    return position;
-}
-
-typedef struct {
-    Lanes stretch, error, total;
-} Worst;
-
-/* Stores the tension that the linear solve gave the edge, and notes how far its true strain is from
- * that. Stretch that they agree on is real, as between pins that are too far apart. */
-FUNC void measure_edge(SpanRows span, int index, SpanStep step, Lanes3 direction, Lanes3 vector,
-                       Worst *worst)
-{
-    GLOBAL const Lanes *edge = span.edges + index * ROW_SIZE(EDGE_COLUMNS);
-    Lanes rest = row_load(edge, EDGE_REST), inverse_rest = row_load(edge, EDGE_INVERSE_REST);
-    Lanes expected = (lanes3_dot(direction, vector) - rest) * inverse_rest;
-    Lanes strain = (lanes_sqrt(lanes3_dot(vector, vector)) - rest) * inverse_rest;
-    row_store(span.nodes + index * ROW_SIZE(NODE_COLUMNS), NODE_TENSION, expected * step.axial);
-    Lanes stretch = lanes_abs(strain);
-    worst->stretch = lanes_max(stretch, worst->stretch);
-    worst->error = lanes_max(lanes_min(stretch, (strain - expected) * 8.0), worst->error);
-    worst->total += strain;
-}
-
-FUNC void expand_span(SpanRows span, SpanStep step, bool with_contact, Lanes3 first_move,
-                      Lanes3 move, GLOBAL Lanes *status)
+/* With its first node's move known, a span is an ordinary block tridiagonal system. Leaves each
+ * node's move in place of its force. */
+FUNC void solve_span(Equation *equations, int edge_count, Lanes3 first_move, Lanes3 move)
 {
     Pivot pivots[SPAN_MAX_EDGES];
-    Lanes3 directions[SPAN_MAX_EDGES];
-    Link first = link_of(span, 0, step, with_contact);
-    Lanes3 push = block_apply(symmetric_block(first.coupling), first_move);
-    Front front = {first.at_b, lanes3_add(first.force_b, push)};
-    for (int i = 1; i < span.edge_count; i++) {
-        Link link = link_of(span, i, step, with_contact);
-        directions[i] = link.direction;
-        pivots[i] = eliminate(&front, link);
-    }
-
-    Worst worst = {lanes_of(0.0), lanes_of(0.0), lanes_of(0.0)};
-    Lanes3 after = move_node(span.nodes + span.edge_count * ROW_SIZE(NODE_COLUMNS), move);
-    for (int i = span.edge_count - 1; i > 0; i--) {
+    Lanes3 push = block_apply(symmetric_block(equations[0].coupling), first_move);
+    Front front = {equations[1].stiffness, lanes3_add(equations[1].force, push)};
+    for (int i = 1; i < edge_count; i++)
+        pivots[i] = eliminate(&front, equations + i);
+    equations[edge_count].force = move;
+    for (int i = edge_count - 1; i > 0; i--) {
         Lanes3 own = factors_divide(pivots[i].factors, pivots[i].force);
         Lanes3 passed_on = block_apply_transposed(pivots[i].coupling, move);
         move = factors_backward(pivots[i].factors, lanes3_add(own, passed_on));
-        Lanes3 position = move_node(span.nodes + i * ROW_SIZE(NODE_COLUMNS), move);
-        measure_edge(span, i, step, directions[i], lanes3_sub(after, position), &worst);
-        after = position;
+        equations[i].force = move;
     }
-    Lanes3 start = move_node(span.nodes, first_move);
-    measure_edge(span, 0, step, first.direction, lanes3_sub(after, start), &worst);
-    row_store(status, STATUS_STRETCH, worst.stretch);
+    equations[0].force = first_move;
+}
+
+FUNC void move_node(GLOBAL Lanes *node, Lanes3 move)
+{
+    row_store3(node, NODE_POSITION, lanes3_add(row_load3(node, NODE_POSITION), move));
+}
+
+/* Stores the tension that the linear solve gave each edge, and notes how far its true strain is
+ * from that. Stretch that they agree on is real, as between pins that are too far apart. Strains
+ * are measured in squared lengths, where they come out doubled. */
+FUNC void move_span(SpanRows span, SpanStep step, const Equation *equations, GLOBAL Lanes *status)
+{
+    Lanes most = lanes_of(0.0), least = most, error = most, total = most;
+    for (int i = 0; i < span.edge_count; i++) {
+        Lanes3 before = edge_vector(span, i);
+        Lanes3 after = lanes3_add(before, lanes3_sub(equations[i + 1].force, equations[i].force));
+        Lanes inverse_rest = edge_value(span, i, EDGE_INVERSE_REST);
+        Lanes whole = edge_value(span, i, EDGE_REST) * inverse_rest;
+        Lanes expected = lanes3_dot(before, after) * (equations[i].inverse_length * inverse_rest);
+        Lanes square = lanes3_dot(after, after) * (inverse_rest * inverse_rest),
+              strain = square - whole;
+        move_node(node_row(span, i), equations[i].force);
+        row_store(node_row(span, i), NODE_TENSION, (expected - whole) * step.axial);
+        most = lanes_max(strain, most);
+        least = lanes_min(strain, least);
+        error =
+            lanes_max(lanes_min(lanes_abs(strain), (square - expected * expected) * 8.0), error);
+        total += strain;
+    }
+    move_node(node_row(span, span.edge_count), equations[span.edge_count].force);
+    row_store(status, STATUS_STRETCH,
+              lanes_max(lanes_sqrt(1.0 + most) - 1.0, 1.0 - lanes_sqrt(lanes_abs(1.0 + least))));
     /* A maximum drops NaN, and the host must see it. */
-    row_store(status, STATUS_ERROR, worst.error + worst.total * 0.0);
+    row_store(status, STATUS_ERROR, error * 0.5 + total * 0.0);
 }
 
 KERNEL strand_predict(int item, SpanStep step, GLOBAL const SpanBatch *batches, GLOBAL Lanes *nodes,
@@ -184,11 +180,9 @@ KERNEL strand_condense(int item, SpanStep step, int predicts, GLOBAL const SpanB
     if (predicts)
         predict_span(span, step, nodes, history, field);
     SpanRows rows = span_rows(span, step, nodes, edges, bends, loads, loaded);
-    ends = ROW(ends, ENDS_COLUMNS, item * LANES);
-    if (step.has_contact)
-        condense_span(rows, step, true, ends);
-    else
-        condense_span(rows, step, false, ends);
+    Equation equations[SPAN_MAX_EDGES + 1];
+    linearise(rows, step, equations);
+    condense_span(equations, span.edges, ROW(ends, ENDS_COLUMNS, item * LANES));
 }
 
 KERNEL strand_expand(int item, SpanStep step, GLOBAL const SpanBatch *batches, GLOBAL Lanes *nodes,
@@ -199,11 +193,9 @@ KERNEL strand_expand(int item, SpanStep step, GLOBAL const SpanBatch *batches, G
 {
     int span = item * LANES;
     SpanRows rows = span_rows(span_extent(batches, span), step, nodes, edges, bends, loads, loaded);
-    Lanes3 move_a = junction_move(moves, junctions_a + span);
-    Lanes3 move_b = junction_move(moves, junctions_b + span);
-    status = ROW(status, STATUS_COLUMNS, span);
-    if (step.has_contact)
-        expand_span(rows, step, true, move_a, move_b, status);
-    else
-        expand_span(rows, step, false, move_a, move_b, status);
+    Equation equations[SPAN_MAX_EDGES + 1];
+    linearise(rows, step, equations);
+    solve_span(equations, rows.edge_count, junction_move(moves, junctions_a + span),
+               junction_move(moves, junctions_b + span));
+    move_span(rows, step, equations, ROW(status, STATUS_COLUMNS, span));
 }

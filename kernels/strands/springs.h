@@ -69,6 +69,7 @@ FUNC void weigh_loads(GLOBAL Touch *touch, int plane_count, const Probe *probe, 
     touch->load_normal = vec3d_narrow(vec3d_unit_or(push, vec3d(0, 0, 0)));
     touch->loads[0] = (float)loads[0];
     touch->loads[1] = (float)loads[1];
+    touch->is_stuck = depth > TOO_DEEP && touch->stiffness >= (float)step.stiffest;
     /* A spring follows its load, so it is never much stiffer than it must be, and cannot chatter.
      */
     double change = depth > TOO_DEEP      ? min_d(depth / WANTED_DEPTH, 30)

@@ -8,7 +8,7 @@
 
 #include "lib/maths_double.h"
 
-#define SPAN_MAX_EDGES 32
+#define SPAN_MAX_EDGES 32 /* a set of them fits a word */
 #define VECTOR_BATCH_WIDTH 4
 #define SCALAR_BATCH_WIDTH 32
 

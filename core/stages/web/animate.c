@@ -30,8 +30,8 @@ static const Param params[] = {
     {PARAM(Settings, tear, PARAM_NUMBER), .max = PARAM_LIMIT, .unit = UNIT_LENGTH,
      .help = "The tension that tears a thread, as the length of itself that it could hang from "
              "its end in standard gravity. At 0, nothing tears."},
-    {PARAM(Settings, substeps, PARAM_INTEGER),
-     .automatic = "96 to 192 a second, more for shorter segments", .min = 1, .max = 1000,
+    {PARAM(Settings, substeps, PARAM_INTEGER), .automatic = "at least 96 a second", .min = 1,
+     .max = 1000,
      .help = "Steps in each frame. More follow quick motion better; stretch is held regardless."},
     {0},
 };

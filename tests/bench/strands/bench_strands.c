@@ -1,0 +1,115 @@
+/* web.animate at its default settings. Motion errors are against its own run with many times the
+ * substeps and a hundredth of the stretch. */
+#include "bench/bench.h"
+#include "strands/scenes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef HAS_JOLT
+#include "jolt_web.h"
+#endif
+
+#define KIND "web.animate"
+#define DRAG 2
+
+static const RunOptions one_thread = {.device = "cpu"};
+
+static const Geometry *web_of(const Run *run)
+{
+    return scene_find(&run->result.geometry, "curves");
+}
+
+static double seconds_per_point(const Run *run)
+{
+    return bench_seconds(run, KIND) / web_of(run)->points.count / (run->result.frames.count - 1);
+}
+
+static const char *describe(const Geometry *web, const Geometry *reference, double seconds)
+{
+    return arena_printf(lasting_arena(), "%.3g ms a frame, %.2f%% stretch, %.1f mm error",
+                        1e3 * seconds / ORB_FRAMES, 100 * measured_stretch(web),
+                        1e3 * motion_error(&web->points, &reference->points));
+}
+
+typedef struct {
+    const char *work;
+    OrbSize size;
+    int jolt_substeps; /* about the fewest that hold 1% stretch */
+    double largest_error, target;
+} Race;
+
+static void race_jolt(const Race *race, const Run *ours, const Geometry *reference)
+{
+    double seconds = bench_seconds(ours, KIND);
+    const char *our_figures = describe(web_of(ours), reference, seconds);
+#ifdef HAS_JOLT
+    Geometry web = *web_of(ours);
+    float accelerations[3 * ORB_FRAMES];
+    for (int frame = 0; frame < ORB_FRAMES; frame++)
+        vec3d_store(accelerations, frame,
+                    vec3d_add_scaled(vec3d(0, -9.81, 0), orb_wind(frame), DRAG));
+    web.points.data = arena_copy(lasting_arena(), web.points.data,
+                                 array_sample_size(&web.points) * (ORB_FRAMES + 1), sizeof(float));
+    JoltWeb peer = {
+        .point_count = web.points.count,
+        .curve_count = web.curves.count,
+        .curve_length = race->size.segments + 1,
+        .points = web.points.data,
+        .indices = web.curves.indices,
+        .pins = geometry_attribute(&web, DOMAIN_POINT, "pin")->data,
+        .release = geometry_attribute(&web, DOMAIN_POINT, "release")->data,
+        .frames = ORB_FRAMES,
+        .substeps = race->jolt_substeps,
+        .accelerations = accelerations,
+        .drag = DRAG,
+        .fps = 24,
+    };
+    double theirs = jolt_simulate(&peer, array_floats(&web.points, 1));
+    bench_ratio(race->work, "Jolt's time over ours", theirs / seconds, AT_LEAST, race->target,
+                "ours %s; Jolt %s", our_figures, describe(&web, reference, theirs));
+#else
+    bench_note(race->work, "%s; Jolt is not installed", our_figures);
+#endif
+}
+
+static Run *run_race(const Race *race)
+{
+    Run *fine = bench_best(&(RunOptions){.device = "cpu", .options.threads = 2},
+                           orb_request(race->size, "'substeps': 128, 'stretch': 0.0001,"), KIND, 1);
+    Run *ours = bench_best(&one_thread, orb_request(race->size, ""), KIND, 5);
+    if (measured_stretch(web_of(ours)) > 0.01 ||
+        motion_error(&web_of(ours)->points, &web_of(fine)->points) > race->largest_error) {
+        fprintf(stderr, "%s: not accurate enough to compare: %s\n", race->work,
+                describe(web_of(ours), web_of(fine), bench_seconds(ours, KIND)));
+        exit(1);
+    }
+    race_jolt(race, ours, web_of(fine));
+    run_free(fine);
+    return ours;
+}
+
+static void scale_up(const Run *medium)
+{
+    const char *work = "Orb web, 201,680 points";
+    Run *large = bench_best(&one_thread, orb_request(LARGE_ORB, ""), KIND, 1);
+    bench_ratio(work, "time per point and frame, over that at 19,872",
+                seconds_per_point(large) / seconds_per_point(medium), AT_MOST, 2,
+                "%.0f and %.0f ns, %.2f%% stretch; peak %.0f and %.0f MiB",
+                1e9 * seconds_per_point(large), 1e9 * seconds_per_point(medium),
+                100 * measured_stretch(web_of(large)), (double)large->budget.peak / (1 << 20),
+                (double)medium->budget.peak / (1 << 20));
+    run_free(large);
+    bench_back_ends(work, NULL, orb_request(LARGE_ORB, ""), KIND);
+}
+
+int main(void)
+{
+    const Race small = {"Orb web, 1,936 points", SMALL_ORB, 700, 0.025, 35};
+    const Race medium = {"Orb web, 19,872 points", MEDIUM_ORB, 2800, 0.015, 120};
+    run_free(run_race(&small));
+    Run *ours = run_race(&medium);
+    bench_back_ends(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND);
+    scale_up(ours);
+    return 0;
+}
