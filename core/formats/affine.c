@@ -60,10 +60,10 @@ static const struct {
     int width;
     Meaning meaning;
 } meanings[] = {
-    {"*position", 3, AS_POSITION}, {"tangent", 3, AS_DIRECTION},  {"inward", 3, AS_NORMAL},
-    {"normal", 3, AS_NORMAL},      {"*orient", 4, AS_ROTATION},   {"width", 1, AS_LENGTH},
-    {"radius", 1, AS_LENGTH},      {"rest_length", 1, AS_LENGTH}, {"scale", 1, AS_SIZE},
-    {"scale", 3, AS_SIZE},
+    {"*position", 3, AS_POSITION}, {"tangent", 3, AS_DIRECTION}, {"inward", 3, AS_NORMAL},
+    {"normal", 3, AS_NORMAL},      {"*orient", 4, AS_ROTATION},  {"width", 1, AS_LENGTH},
+    {"radius", 1, AS_LENGTH},      {"radial", 1, AS_LENGTH},     {"rest_length", 1, AS_LENGTH},
+    {"scale", 1, AS_SIZE},         {"scale", 3, AS_SIZE},
 };
 
 typedef struct {

@@ -16,10 +16,11 @@ static int stride_of(const Array *points)
 static double spread(const Array *points)
 {
     Vec3d sum = {0};
-    double count = 0, squares = 0;
+    int count = 0;
+    double squares = 0;
     for (int i = 0; i < points->count; i += stride_of(points), count++)
         sum = vec3d_add(sum, vec3d_load(points->data, i));
-    Vec3d centre = vec3d_scale(sum, 1 / count);
+    Vec3d centre = vec3d_scale(sum, 1.0 / count);
     for (int i = 0; i < points->count; i += stride_of(points))
         squares += vec3d_length_squared(vec3d_sub(vec3d_load(points->data, i), centre));
     return squares;

@@ -25,7 +25,7 @@ Test(obj, ordinary_files_equal_a_clean_one)
         SQUARE "f -4 -3 -2 -1\n",
         SQUARE "f 1.0 2.0 +3 4e0\n",
         SQUARE "f 1 2 \\\r\n 3 4\n",
-        "f 1 2 3 4\n" SQUARE,
+        ("f 1 2 3 4\n" SQUARE),
         "V 0.0 0. .0 1\nv +1 0 0 0.5 0.5 0.5\nv 1E0 10e-1 0\nv 0 1 0\nF 1 2 3 4\n",
     };
     const Run *clean = load("%s", obj(SQUARE "f 1 2 3 4\n"));

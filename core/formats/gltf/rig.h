@@ -41,4 +41,4 @@ bool rig_read_animation(GltfFile *file, const ReadOptions *options, Rig *rig, Er
 void rig_pose(Rig *rig, double seconds);
 
 /* From glTF's 16 numbers, column by column. */
-Affine affine_from_columns(const double numbers[16]);
+Affine affine_from_columns(const double m[16]);
