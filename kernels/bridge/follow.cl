@@ -86,11 +86,11 @@ KERNEL bridge_carry_normals(int item, int count, int carrier_count, GLOBAL const
     vec3_store(normals, item, quat_rotate(carrier.turn, vec3_load(rest_normals, item % count)));
 }
 
-FUNC float plank_distance(Deck deck, Plank plank, Vec3 local)
+FUNC float plank_distance(Deck deck, Plank plank, Vec3 within)
 {
-    float along = max_f(abs_f(local.x) - 0.5f * plank.breadth, 0);
-    float across = max_f(abs_f(vec3_dot(local, deck.right)) - 0.5f * plank.length, 0);
-    return vec3_length(vec3(along, across, vec3_dot(local, deck.up)));
+    float along = max_f(abs_f(within.x) - 0.5f * plank.breadth, 0);
+    float across = max_f(abs_f(vec3_dot(within, deck.right)) - 0.5f * plank.length, 0);
+    return vec3_length(vec3(along, across, vec3_dot(within, deck.up)));
 }
 
 /* Planks fan apart where the deck bends, so a share of the distance to the centre settles which
@@ -106,8 +106,8 @@ FUNC int nearest_plank(Deck deck, Vec3 joint, Instant now, GLOBAL const Plank *p
         if (vec3_length_squared(offset) > reach * reach ||
             (!planks[i].hinge && frames_since(planks[i].break_frame, now) >= 0))
             continue;
-        Vec3 local = quat_rotate(quat_inverse(quat_load(orients, i)), offset);
-        float gap = plank_distance(deck, planks[i], local), score = gap + 0.5f * abs_f(local.x);
+        Vec3 within = quat_rotate(quat_inverse(quat_load(orients, i)), offset);
+        float gap = plank_distance(deck, planks[i], within), score = gap + 0.5f * abs_f(within.x);
         if (score < least) {
             least = score;
             nearest = i;

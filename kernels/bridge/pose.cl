@@ -45,9 +45,10 @@ KERNEL bridge_lay(int item, Deck deck, float height, GLOBAL const BridgeSpan *sp
         vec3_store(arms, 2 * (size_t)item + side, vec3_scale(deck.up, height));
 }
 
+/* `rolls` add up every layer's. */
 KERNEL bridge_move_deck(int item, Deck deck, float height, GLOBAL const BridgeSpan *spans,
                         GLOBAL const KnotRange *ranges, GLOBAL const BridgeKnot *knots,
-                        GLOBAL float *points, GLOBAL float *orients)
+                        GLOBAL float *points, GLOBAL float *orients, GLOBAL float *rolls)
 {
     int frame = item / deck.stations;
     KnotRange range = ranges[frame];
@@ -60,6 +61,7 @@ KERNEL bridge_move_deck(int item, Deck deck, float height, GLOBAL const BridgeSp
     Vec3 swung = quat_rotate(quat_about(bridge_forward(), pose.swing), pose.pivot);
     Vec3 move = vec3_add(pose.offset, vec3_sub(pose.pivot, swung));
     Quat orient = quat_load(orients, item);
+    rolls[item] += pose.swing + pose.twist;
     vec3_store(points, item, vec3_add(vec3_load(points, item), quat_rotate(orient, move)));
     quat_store(orients, item,
                quat_multiply(orient, quat_about(bridge_forward(), pose.swing + pose.twist)));
@@ -93,19 +95,27 @@ KERNEL bridge_move_hand(int item, Deck deck, int side, GLOBAL const KnotRange *r
     vec3_store(arms, index, vec3_add(quat_rotate(roll, vec3_load(arms, index)), pose.offset));
 }
 
+/* Square to the unposed bridge, and only rolled: the deck ropes must not leave their anchors when
+ * the spine turns there. */
+FUNC Vec3 anchored_right(Deck deck, BridgeSpan span, float u, float roll)
+{
+    Vec3 tangent = span.sag > 0 ? catenary_tangent(span.curve, u)
+                                : vec3_unit_or(vec3_sub(span.to, span.from), span.level);
+    return quat_rotate(quat_about(tangent, roll), vec3_cross(span.level, deck.up));
+}
+
 /* Arms roll with the deck but do not pitch with it, so that supports stand upright on a slope. */
 KERNEL bridge_string_rails(int item, Deck deck, GLOBAL const BridgeSpan *spans,
                            GLOBAL const float *points, GLOBAL const float *orients,
-                           GLOBAL const float *arms, GLOBAL float *rope_points)
+                           GLOBAL const float *arms, GLOBAL const float *rolls,
+                           GLOBAL float *rope_points)
 {
     int frame = item / deck.stations, station = item % deck.stations;
-    Vec3 level = spans[frame].level, square = vec3_cross(level, deck.up);
-    Quat orient = quat_load(orients, item);
-    Vec3 forward = quat_rotate(orient, bridge_forward()), right = quat_rotate(orient, deck.right);
-    Vec3 unturned = vec3_unit_or(vec3_reject(forward, square), forward);
-    right = vec3_unit_or(vec3_lerp(quat_rotate(quat_between(forward, unturned), right), right,
-                                   anchor_taper(station_u(deck, station), SQUARING_REACH)),
-                         right);
+    Vec3 level = spans[frame].level, right = quat_rotate(quat_load(orients, item), deck.right);
+    float u = station_u(deck, station), freedom = anchor_taper(u, SQUARING_REACH);
+    if (freedom < 1)
+        right = vec3_unit_or(
+            vec3_lerp(anchored_right(deck, spans[frame], u, rolls[item]), right, freedom), right);
     Quat upright = frame_across(deck, level, right);
     rope_points += 3 * (size_t)frame * (size_t)deck.rope_points;
     for (int side = 0; side < 2; side++) {

@@ -1,0 +1,14 @@
+suites += {
+  'bridge': {
+    'sources': files(
+      'scenes.c',
+      'test_contacts.c',
+      'test_damage.c',
+      'test_deform.c',
+      'test_pipeline.c',
+      'test_rig.c',
+      'test_secondary.c',
+      'test_waves.c',
+    ),
+  },
+}

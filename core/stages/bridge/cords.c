@@ -15,6 +15,9 @@
 /* In units of the speed gained by falling half the deck's width. */
 #define SPEED_LIMIT 12
 
+#define TIPPING_SECONDS 0.15
+#define TIPPING_TILT 0.6f
+
 typedef struct {
     const Rope *rope;
     const int32_t *indices; /* in the ropes */
@@ -83,6 +86,19 @@ static bool list_cords(Cords *all, Error *error)
     return arena_ok(scratch, error);
 }
 
+/* A parabola of about the cord's length, bowed outwards. */
+static Vec3 first_shape(Vec3 reach, Vec3 outward, float length, float share)
+{
+    float chord = vec3_length(reach);
+    float depth = min_f(sqrtf(0.375f * length * max_f(length - chord, 0)), length / 2);
+    return vec3_add_scaled(vec3_scale(reach, share), outward, 4 * depth * share * (1 - share));
+}
+
+static Vec3 outward_of(const Cord *cord, Deck deck, Vec3 right)
+{
+    return cord->indices[0] / deck.stations % 2 ? right : vec3_negate(right);
+}
+
 /* Copies never meet, so each starts at the origin, where numbers are finest. */
 static bool describe_network(Cords *all, const float *points, Error *error)
 {
@@ -94,6 +110,8 @@ static bool describe_network(Cords *all, const float *points, Error *error)
     float *first = ARENA_ARRAY(context->scratch, float, 3 * all->point_count);
     if (!arena_ok(context->scratch, error))
         return false;
+    Deck deck = all->secondary->given->deck;
+    Vec3 right = vec3_cross(bridge_level(deck, points), deck.up);
     for (int i = 0; i < all->count; i++) {
         Cord *cord = &all->cords[i];
         int segments = cord->rope->count - 1, last = cord->first + segments;
@@ -105,7 +123,8 @@ static bool describe_network(Cords *all, const float *points, Error *error)
             lengths[point] = cord->length / (float)segments;
             release[point] = point == last ? cord->rope->break_frame : BREAKS_NEVER;
             vec3_store(first, point,
-                       vec3_scale(reach, (float)(point - cord->first) / (float)segments));
+                       first_shape(reach, outward_of(cord, deck, right), cord->length,
+                                   (float)(point - cord->first) / (float)segments));
         }
         curves.offsets[i + 1] = last + 1;
         pins[cord->first] = 1;
@@ -163,27 +182,29 @@ static void move_ends(Cords *all, const float *points)
     }
 }
 
-/* An impulse tilts gravity by its angle, for loose cords only. */
+/* An impulse tilts gravity by its angle, for loose cords only. One that has just come free is also
+ * tipped outwards, or it could balance on its root. NULL if nothing is pushed. */
 static const float *push_loose_cords(Cords *all, const float *points, int step)
 {
-    if (!all->jolts.sums.data)
-        return NULL;
     const Shot *shot = all->secondary->context->shot;
     Deck deck = all->secondary->given->deck;
     Vec3 forward = bridge_level(deck, points), right = vec3_cross(forward, deck.up);
-    int place = 0;
+    int place = -1;
+    bool pushes = false;
     for (const Cord *cord = all->cords; cord < all->cords + all->count; cord++) {
         place += cord->rope->break_frame < BREAKS_NEVER;
         if (holds(cord, shot->start + step))
             continue;
-        Vec3 tilt =
-            vec3_add_scaled(vec3_scale(right, jolt_at(&all->jolts, step, DANGLE_SWING, place - 1)),
-                            forward, jolt_at(&all->jolts, step, DANGLE_ROCK, place - 1));
+        Vec3 tilt = vec3_add(vec3_scale(right, jolt_at(&all->jolts, step, DANGLE_SWING, place)),
+                             vec3_scale(forward, jolt_at(&all->jolts, step, DANGLE_ROCK, place)));
+        if (holds(cord, shot->start + step - ceil(TIPPING_SECONDS * shot->fps)))
+            tilt = vec3_add_scaled(tilt, outward_of(cord, deck, right), TIPPING_TILT);
         Vec3 push = vec3_scale(at_most(tilt, 2), (float)(STANDARD_GRAVITY / shot->meters_per_unit));
+        pushes |= vec3_length_squared(push) > 0;
         for (int i = 0; i < cord->rope->count; i++)
             vec3_store(all->pushes, cord->first + i, push);
     }
-    return all->pushes;
+    return pushes ? all->pushes : NULL;
 }
 
 static void note_bows(Cords *all, const float *points, int frame)

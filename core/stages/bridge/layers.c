@@ -14,9 +14,10 @@
 #define LEAST_SPACING 1e-6f
 
 #define HAND_REACH 2 /* times the height */
-#define DROOP_REACH 3
-#define DROOP_DAMPING 0.45f
+#define DROOP_REACH 4
+#define DROOP_DAMPING 0.55f
 #define HAND_DROOP 165 /* degrees */
+#define HAND_LEAN 45
 #define DECK_DROOP 40
 
 /* Until the slopes are known, a knot keeps these in their place. */
@@ -85,7 +86,7 @@ bool layers_plan(StageContext *context, const Bridge *bridge, Layers *layers, Er
             ok = add_level(layers, (const Level *)settings->levels.items + i, grip, error);
         for (int i = 0; ok && i < settings->damage.count; i++)
             if (droops(&damage[i], grip))
-                ok = add_layer(layers, (Layer){grip, .cut = &damage[i]}, 1, error);
+                ok = add_layer(layers, (Layer){grip, .cut = &damage[i]}, 2, error);
     }
     return ok;
 }
@@ -175,6 +176,27 @@ static BridgeKnot droop_knot(const Layers *layers, const Layer *layer, double fr
     vec3_store(knot.values + KNOT_PIVOT, 0,
                vec3_scale(deck.right, (cut->side ? -0.5f : 0.5f) * deck.width));
     return knot;
+}
+
+/* The two ends of a cut hand rope also pull apart, as far as their supports can lean. */
+static int droop_knots(const Layers *layers, const Layer *layer, double frame, BridgeKnot *knots)
+{
+    knots[0] = knots[1] = droop_knot(layers, layer, frame);
+    if (layer->cut->kind == DAMAGE_CUT_DECK_ROPE)
+        return 1;
+    Deck deck = layers->bridge->deck;
+    int station, last;
+    damage_range(layer->cut, deck.stations - 1, &station, &last);
+    float swing = knots->values[KNOT_SWING], height = (float)layers->settings->height;
+    SinCos_f lean = sincos_f(fabsf(swing) * HAND_LEAN / HAND_DROOP);
+    Vec3 arm = quat_rotate(quat_about(bridge_forward(), swing), vec3_scale(deck.up, height));
+    for (int end = 0; end < 2; end++) {
+        knots[end].at = station_u(deck, station + end);
+        vec3_store(knots[end].values + KNOT_OFFSET, 0,
+                   vec3_add_scaled(vec3_scale(arm, lean.cosine - 1), bridge_forward(),
+                                   (end ? height : -height) * lean.sine));
+    }
+    return 2;
 }
 
 static bool any_is_posed(const BridgeKnot *knots, int count)
@@ -267,11 +289,7 @@ static void set_slopes(BridgeKnot *knots, int count)
 KnotRange layer_knots(const Layers *layers, const Layer *layer, double frame, BridgeKnot *knots)
 {
     BridgeKnot *controls = knots + layer->most_knots - (layer->most_knots - 2) / 3;
-    int count = 1;
-    if (layer->cut)
-        *controls = droop_knot(layers, layer, frame);
-    else
-        count = level_knots(layers, layer, frame, controls);
+    int count = (layer->cut ? droop_knots : level_knots)(layers, layer, frame, controls);
     if (!any_is_posed(controls, count))
         return (KnotRange){0};
     qsort(controls, (size_t)count, sizeof *controls, by_place);

@@ -114,7 +114,7 @@ static bool any_has_knots(const KnotRange *ranges, int count)
 }
 
 typedef struct {
-    Buffer *spans, *points, *orients, *arms;
+    Buffer *spans, *points, *orients, *arms, *rolls;
 } Sections;
 
 static void apply_layers(Batch *batch, const Posing *posing, Sections sections)
@@ -140,7 +140,7 @@ static void apply_layers(Batch *batch, const Posing *posing, Sections sections)
         if (grip == GRIP_DECK) {
             launch_bridge_move_deck(device, items, deck, (float)posing->settings->height,
                                     sections.spans, ranges, knots, sections.points,
-                                    sections.orients);
+                                    sections.orients, sections.rolls);
             launch_bridge_align(device, items, deck, true, ranges, sections.points,
                                 sections.orients);
         } else {
@@ -159,7 +159,8 @@ static void pose_batch(Batch *batch, const void *data)
     int items = batch->frames.count * deck.stations;
     Sections sections = {upload_spans(batch, posing), batch_write(batch, &bridge->spine.points),
                          batch_write(batch, point_attribute(&bridge->spine, "orient")),
-                         device_scratch(device, 2 * sizeof(Vec3) * items)};
+                         device_scratch(device, 2 * sizeof(Vec3) * items),
+                         device_scratch(device, sizeof(float) * items)};
     launch_bridge_lay(device, items, deck, (float)posing->settings->height, sections.spans,
                       sections.points, sections.orients, sections.arms);
     launch_bridge_align(device, items, deck, false, sections.spans, sections.points,
@@ -172,7 +173,8 @@ static void pose_batch(Batch *batch, const void *data)
     BridgeBuffers buffers = {batch_instants(batch, posing->is_rest ? &undamaged : NULL),
                              sections.orients, batch_write(batch, &bridge->ropes.points)};
     launch_bridge_string_rails(device, items, deck, sections.spans, sections.points,
-                               sections.orients, sections.arms, buffers.rope_points);
+                               sections.orients, sections.arms, sections.rolls,
+                               buffers.rope_points);
     bridge_dress(batch, bridge, buffers);
 }
 

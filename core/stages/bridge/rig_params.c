@@ -68,7 +68,7 @@ static const Param damage_params[] = {
     {PARAM(Damage, split, PARAM_NUMBER), .min = 0.05, .max = 0.95,
      .automatic = "at random, from 0.3 to 0.7",
      .help = "The share of a broken plank that stays on the left."},
-    {PARAM(Damage, reach, PARAM_NUMBER), SIZE_RANGE, .automatic = "three times `height`",
+    {PARAM(Damage, reach, PARAM_NUMBER), SIZE_RANGE, .automatic = "four times `height`",
      .help = "How far each way a cut hand or deck rope droops."},
     {0},
 };

@@ -1,0 +1,1 @@
+benchmarks += {'bridge': {'sources': files('bench_bridge.c')}}

@@ -1,0 +1,110 @@
+#include "bridge/scenes.h"
+
+void expect_point(Vec3d actual, Vec3d expected, double tolerance, int line)
+{
+    cr_expect_leq(vec3d_distance(actual, expected), tolerance,
+                  "line %d: (%.6f, %.6f, %.6f) is not (%.6f, %.6f, %.6f)", line, actual.x, actual.y,
+                  actual.z, expected.x, expected.y, expected.z);
+}
+
+/* Criterion's assertions are too slow for the innermost loops. */
+static const Geometry *geometry_of(const Run *run, const char *name)
+{
+    const Geometry *geometry = scene_find(&run->result.geometry, name);
+    return geometry ? geometry : result_geometry(run, name);
+}
+
+static const Array *array_of(const Run *run, const char *name, Domain domain, const char *attribute)
+{
+    const Array *array = geometry_attribute(geometry_of(run, name), domain, attribute);
+    return array ? array : result_attribute(run, name, domain, attribute);
+}
+
+static const float *sample(const Array *array, int key)
+{
+    return array_floats(array, array->keys.count ? key : 0);
+}
+
+Vec3d point_of(const Run *run, const char *geometry, int key, int index)
+{
+    return vec3d_load(sample(&geometry_of(run, geometry)->points, key), index);
+}
+
+Vec3d vector_of(const Run *run, const char *geometry, const char *attribute, int key, int index)
+{
+    return vec3d_load(sample(array_of(run, geometry, DOMAIN_POINT, attribute), key), index);
+}
+
+Quatd rotation_of(const Run *run, const char *geometry, const char *attribute, int key, int index)
+{
+    return quatd_load(sample(array_of(run, geometry, DOMAIN_POINT, attribute), key), index);
+}
+
+double number_of(const Run *run, const char *geometry, Domain domain, const char *attribute,
+                 int key, int index)
+{
+    const Array *array = array_of(run, geometry, domain, attribute);
+    key = array->keys.count ? key : 0;
+    return array->type == VALUE_INT ? (double)array_ints(array, key)[index]
+                                    : array_floats(array, key)[index];
+}
+
+int station_count(const Run *run)
+{
+    return geometry_of(run, "spine")->points.count;
+}
+
+static Vec3d along(const Run *run, const char *geometry, int key, int first, double u)
+{
+    double position = u * (station_count(run) - 1);
+    int before = min_i((int)position, station_count(run) - 2);
+    return vec3d_lerp(point_of(run, geometry, key, first + before),
+                      point_of(run, geometry, key, first + before + 1), position - before);
+}
+
+Vec3d spine_at(const Run *run, int key, double u)
+{
+    return along(run, "spine", key, 0, u);
+}
+
+Vec3d rail_at(const Run *run, int key, int rail, double u)
+{
+    return along(run, "ropes", key, rail * station_count(run), u);
+}
+
+Vec3d plank_end(const Run *run, int key, int plank, double along_plank)
+{
+    double half = point_of(run, "plank", 0, 7).z * vector_of(run, "planks", "scale", key, plank).z;
+    return vec3d_add(point_of(run, "planks", key, plank),
+                     quatd_rotate(rotation_of(run, "planks", "orient", key, plank),
+                                  vec3d(0, 0, along_plank * half)));
+}
+
+double largest_change(const Run *a, int key_a, const Run *b, int key_b, const char *geometry)
+{
+    double largest = 0;
+    for (int i = 0; i < geometry_of(a, geometry)->points.count; i++)
+        largest = max_d(largest, vec3d_distance(point_of(a, geometry, key_a, i),
+                                                point_of(b, geometry, key_b, i)));
+    return largest;
+}
+
+int find_rope(const Run *run, int part, int rail, double u)
+{
+    const IndexLists *curves = &geometry_of(run, "ropes")->curves;
+    int stations = station_count(run);
+    for (int i = 0; i < curves->count; i++) {
+        int root = index_list(curves, i)[0];
+        if (number_of(run, "ropes", DOMAIN_CURVE, "part", 0, i) == part &&
+            root / stations == rail && root % stations >= u * (stations - 1))
+            return i;
+    }
+    return -1;
+}
+
+Vec3d rope_point(const Run *run, int key, int curve, int position)
+{
+    const IndexLists *curves = &geometry_of(run, "ropes")->curves;
+    position += position < 0 ? index_list_length(curves, curve) : 0;
+    return point_of(run, "ropes", key, index_list(curves, curve)[position]);
+}
