@@ -106,7 +106,8 @@ static bool is_mostly_hidden(const Geometry *geometry, const Canvas *canvas, con
     return hidden > MOSTLY_HIDDEN * tried;
 }
 
-/* One result may hide another's curves, as tubes and links do, but not its faces. */
+/* One result may hide another's curves, as tubes and links do, but not its faces. A cobweb
+ * belongs in its prop's corners, so that may hide it too. */
 static bool hides_a_result(const Setting *setting, const Subject *subject, Canvas *canvas,
                            const Camera *camera)
 {
@@ -115,6 +116,7 @@ static bool hides_a_result(const Setting *setting, const Subject *subject, Canva
     for (int i = 0; i < min_i(setting->count, MAX_TRIAL_SUBJECTS); i++) {
         const Subject *other = &setting->subjects[i];
         if (other != subject && !other->is_context && !other->is_see_through &&
+            other->parts.geometry->material != MATERIAL_SILK &&
             (subject->is_context || other->parts.geometry->faces.count) &&
             is_mostly_hidden(other->parts.geometry, canvas, camera))
             return true;
