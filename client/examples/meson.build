@@ -2,3 +2,4 @@ examples = []
 examples += files('orb.json')
 examples += files('chain.json')
 examples += files('bridge.json')
+examples += files('cobweb.json')

@@ -1,1 +1,1 @@
-programs += ['web/hang']
+programs += ['web/hang', 'web/knit']

@@ -100,11 +100,10 @@ static double mean_base_length(const Hanger *hanger, const float *points)
 {
     const IndexLists *curves = &hanger->carrier->curves;
     const int32_t *generations = hanger->generations - curves->count;
-    double total = 0;
     int count = 0;
-    for (; count < curves->count && !generations[count]; count++)
-        total += curve_length(curves, count, points);
-    return total / max_i(count, 1);
+    while (count < curves->count && !generations[count])
+        count++;
+    return mean_curve_length(curves, count, points);
 }
 
 static bool upload_grips(Hanger *hanger, const float *rest_points, Error *error)

@@ -1,1 +1,20 @@
-core_sources += files('hang.c', 'resize.c', 'threads.c')
+core_sources += files(
+  'addition.c',
+  'base.c',
+  'crossings.c',
+  'dust.c',
+  'grow.c',
+  'hang.c',
+  'knit.c',
+  'patches.c',
+  'prop_area.c',
+  'resize.c',
+  'ride.c',
+  'segments.c',
+  'sheets.c',
+  'site.c',
+  'sketch.c',
+  'table.c',
+  'threads.c',
+)
+stages += ['web_grow', 'web_base', 'web_knit', 'web_dust', 'web_patches', 'sample_table']

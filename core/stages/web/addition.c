@@ -1,0 +1,169 @@
+#include "stages/web/addition.h"
+
+#include "stages/web/measure.h"
+#include "stages/web/resize.h"
+#include "stages/web/threads.h"
+
+#include <string.h>
+
+/* As a share of the mean base curve's length. */
+#define BASE_WIDTH 0.001
+#define MAX_GENERATION 1000000
+
+static const int32_t *given_ints(const Addition *addition, Domain domain, const char *name)
+{
+    const StageContext *context = addition->context;
+    return attribute_values(addition->given, domain, name, VALUE_INT, context->shot->rest_frame,
+                            context->scratch);
+}
+
+bool addition_start(StageContext *context, Addition *addition, Error *error)
+{
+    const Geometry *given = context->inputs[0];
+    *addition = (Addition){
+        .context = context,
+        .given = given,
+        .given_points = points_at(given, context->shot->rest_frame, context->scratch),
+    };
+    const int32_t *generations = given_ints(addition, DOMAIN_CURVE, "generation");
+    int base_points;
+    if (!threads_count_base(context, &addition->base_curves, &base_points, error))
+        return false;
+    int last = generations ? generations[given->curves.count - 1] : 0;
+    if (last > MAX_GENERATION)
+        return stage_refuse_input(context, 0, error, "generations may not pass %d", MAX_GENERATION);
+    addition->generation = last + 1;
+    return true;
+}
+
+bool addition_parents(const Addition *addition, NumberList chosen, const char *name,
+                      Segments *segments, Error *error)
+{
+    const IndexLists *curves = &addition->given->curves;
+    Arena *scratch = addition->context->scratch;
+    const int32_t *parents = given_ints(addition, DOMAIN_CURVE, "parents");
+    const int32_t *torn = given_ints(addition, DOMAIN_POINT, "torn");
+    bool *is_chosen = ARENA_ARRAY(scratch, bool, curves->count);
+    if (!arena_ok(scratch, error))
+        return false;
+    for (int i = 0; i < chosen.count; i++) {
+        if (chosen.values[i] >= curves->count)
+            return stage_refuse_param(name, error, "there is no curve %.0f: the last is %d",
+                                      chosen.values[i], curves->count - 1);
+        is_chosen[(int)chosen.values[i]] = true;
+    }
+    for (int curve = 0; curve < curves->count; curve++) {
+        bool is_fuzz = curve >= addition->base_curves && parents[2 * curve + 1] < 0;
+        if (chosen.count ? is_chosen[curve] : !is_fuzz)
+            segments_add_curve(segments, curves, curve, scratch);
+    }
+    if (!arena_ok(scratch, error))
+        return false;
+    segments_drop_torn(segments, curves, torn);
+    for (int i = 0; i < segments->count; i++)
+        if (segment_length(curves, segments->items[i], addition->given_points) > 0)
+            return true;
+    return stage_refuse_input(addition->context, 0, error,
+                              "the curves have no length to tie threads to");
+}
+
+double addition_base_width(const Addition *addition)
+{
+    return BASE_WIDTH * mean_curve_length(&addition->given->curves, addition->base_curves,
+                                          addition->given_points);
+}
+
+void *addition_attribute(Addition *addition, Domain domain, const char *name, ValueType type,
+                         int width)
+{
+    StageContext *context = addition->context;
+    const Array *old = geometry_attribute(&addition->web, domain, name);
+    size_t given = (size_t)geometry_element_count(addition->given, domain) * (size_t)width;
+    if (old && old->type == type && !old->keys.count)
+        return array_floats(old, 0) + given;
+    const void *values = attribute_values(addition->given, domain, name, type,
+                                          context->shot->rest_frame, context->scratch);
+    float *data =
+        geometry_add_attribute(&addition->web, context->arena, domain, name, type, width, PLAIN)
+            .data;
+    if (data && values)
+        memcpy(data, values, given * sizeof(float));
+    return data ? data + given : NULL;
+}
+
+static void extend_curves(Addition *addition)
+{
+    const Geometry *given = addition->given;
+    IndexLists *curves = &addition->web.curves;
+    int total = index_lists_total(&given->curves), length = addition->segments + 1;
+    memcpy(curves->offsets, given->curves.offsets, (size_t)given->curves.count * sizeof(int32_t));
+    memcpy(curves->indices, given->curves.indices, (size_t)total * sizeof(int32_t));
+    for (int thread = 0; thread <= addition->count; thread++)
+        curves->offsets[given->curves.count + thread] = total + thread * length;
+    for (int point = 0; point < addition->count * length; point++)
+        curves->indices[total + point] = given->points.count + point;
+}
+
+static void fill_defaults(Addition *addition, float base_width)
+{
+    const Geometry *given = addition->given;
+    bool has_widths = geometry_attribute(given, DOMAIN_POINT, "width");
+    for (int point = -given->points.count; point < 0 && !has_widths; point++)
+        addition->widths[point] = base_width;
+    int32_t *parents = addition->parents - 2 * (size_t)given->curves.count;
+    for (int i = 0; i < 2 * addition->base_curves; i++)
+        parents[i] = -1;
+    memcpy(addition->points, addition->given_points,
+           array_sample_size(&given->points) * sizeof(float));
+}
+
+bool addition_reserve(Addition *addition, int count, int segments, double base_width, Error *error)
+{
+    StageContext *context = addition->context;
+    const Geometry *given = addition->given;
+    double added = count * (segments + 1.0);
+    int points, indices;
+    if (!stage_count(given->points.count + added, "points", &points, error) ||
+        !stage_count(index_lists_total(&given->curves) + added, "curve points", &indices, error))
+        return false;
+    Geometry *web = &addition->web;
+    *web = *given;
+    web->material = given->material ? given->material : MATERIAL_SILK;
+    web->points = array_new(given->points.keys.count ? context->scratch : context->arena,
+                            VALUE_FLOAT, points, 3, PLAIN);
+    web->curves = index_lists_new(context->arena, given->curves.count + count, indices);
+    if (!arena_ok(context->arena, error))
+        return false;
+    addition->count = count;
+    addition->segments = segments;
+    addition->points = web->points.data;
+    extend_curves(addition);
+    attributes_resize(given, context->frames, context->arena, web);
+    addition->generations = addition_attribute(addition, DOMAIN_CURVE, "generation", VALUE_INT, 1);
+    addition->parents = addition_attribute(addition, DOMAIN_CURVE, "parents", VALUE_INT, 2);
+    addition->parent_u = addition_attribute(addition, DOMAIN_CURVE, "parent_u", VALUE_FLOAT, 2);
+    addition->sags = addition_attribute(addition, DOMAIN_CURVE, "sag", VALUE_FLOAT, 1);
+    addition->widths = addition_attribute(addition, DOMAIN_POINT, "width", VALUE_FLOAT, 1);
+    if (!arena_ok(context->arena, error))
+        return false;
+    fill_defaults(addition, (float)base_width);
+    return true;
+}
+
+bool addition_finish(Addition *addition, Error *error)
+{
+    StageContext *context = addition->context;
+    int after_rest = (int)floor(context->shot->rest_frame) + 1;
+    if (addition->given->points.keys.count &&
+        !threads_hang(context, addition->given, addition->points,
+                      max_i(after_rest, context->shot->start), &addition->web, error))
+        return false;
+    context->outputs[0] = addition->web;
+    return true;
+}
+
+FrameNeeds addition_needs(const void *params, const Shot *shot)
+{
+    (void)params, (void)shot;
+    return (FrameNeeds){.asked = true, .rest = true, .history = true};
+}

@@ -1,0 +1,47 @@
+/* Room for more threads at the end of a web, which web.knit and web.dust fill in. */
+#pragma once
+
+#include "stages/stage.h"
+#include "stages/web/segments.h"
+
+#define WIDTH_ATTRIBUTE                                                                     \
+    {                                                                                       \
+        "width", "curves", DOMAIN_POINT, VALUE_FLOAT, 1, true, true, "A thread's diameter." \
+    }
+
+typedef struct {
+    StageContext *context;
+    const Geometry *given; /* input 0 */
+    int base_curves;
+    const float *given_points; /* at the rest frame */
+    int generation;            /* the first that is free */
+    /* Set by addition_reserve(). The arrays are those of the new threads alone. */
+    int count, segments;
+    Geometry web;
+    float *points; /* all of them, at the rest frame */
+    int32_t *generations, *parents;
+    float *parent_u, *sags, *widths;
+} Addition;
+
+bool addition_start(StageContext *context, Addition *addition, Error *error);
+
+/* The segments that threads may be tied to at the rest frame: those of the chosen curves, or of all
+ * but fuzz. `name` is the parameter that chose them. */
+bool addition_parents(const Addition *addition, NumberList chosen, const char *name,
+                      Segments *segments, Error *error);
+
+/* The usual width of a base curve. */
+double addition_base_width(const Addition *addition);
+
+/* Other attributes are 0 on the new threads. Given curves with no width get `base_width`. */
+bool addition_reserve(Addition *addition, int count, int segments, double base_width, Error *error);
+
+/* The new threads' part of a plain attribute, which is made if need be. Check arena_ok(). */
+void *addition_attribute(Addition *addition, Domain domain, const char *name, ValueType type,
+                         int width);
+
+/* Makes the new threads follow the given curves, if those move, and writes output 0. */
+bool addition_finish(Addition *addition, Error *error);
+
+/* What such a stage samples: threads let go frame by frame, as they do in web.animate. */
+FrameNeeds addition_needs(const void *params, const Shot *shot);

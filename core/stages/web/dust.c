@@ -1,0 +1,225 @@
+/* The paper's second material: dust that clings to the threads. It gathers in clumps, and most on
+ * level threads. Fuzz is short fibres with one end tied, which follow the web as any thread does.
+ */
+#include "geometry/bvh_collider.h"
+#include "lib/bvh_segment.h"
+#include "stages/web/addition.h"
+#include "stages/web/measure.h"
+#include "stages/web/threads.h"
+#include "web/hang.h"
+
+enum { CURVES, COLLIDER };
+enum { FIBRE_SEGMENTS = 3, ATTEMPTS = 32 };
+enum { DRAW_SEGMENT, DRAW_ALONG, DRAW_KEEP, DRAW_DIRECTION, DRAW_LENGTH };
+
+/* An upright thread gathers this share of what a level one does. */
+#define UPRIGHT_SHARE 0.4f
+#define FIBRE_SAG 0.2f
+#define FIBRE_WIDTH 0.6f /* of its parent's */
+
+typedef struct {
+    double amount, clump_size, fuzz_length;
+    int fuzz;
+} Settings;
+
+static const Param params[] = {
+    {PARAM(Settings, amount, PARAM_NUMBER), .initial = {0.5}, .max = 1,
+     .help = "The usual dust on a level thread. Clumps have up to twice as much."},
+    {PARAM(Settings, clump_size, PARAM_NUMBER), .max = PARAM_LIMIT, .above_min = true,
+     .automatic = "a sixth of the base curves' mean length", .unit = UNIT_LENGTH,
+     .help = "The distance from one clump of dust to the next."},
+    {PARAM(Settings, fuzz, PARAM_INTEGER), .max = 1e8,
+     .help = "Fibres to add, most of them where the dust is thick."},
+    {PARAM(Settings, fuzz_length, PARAM_NUMBER), .max = PARAM_LIMIT, .above_min = true,
+     .automatic = "4% of the base curves' mean length", .unit = UNIT_LENGTH,
+     .help = "The furthest that a fibre reaches. Most are much shorter."},
+    {0},
+};
+
+static const AttributeInfo attributes[] = {
+    {"dust", "curves", DOMAIN_POINT, VALUE_FLOAT, 1, false, true, "From 0 for clean silk to 1."},
+    THREAD_ATTRIBUTES(true),
+    WIDTH_ATTRIBUTE,
+    {0},
+};
+
+typedef struct {
+    Addition addition;
+    const Settings *settings;
+    const Shot *shot;
+    float *dust; /* by point, from the first */
+    Segments parents;
+    uint32_t *shares;
+    Collider prop;
+    float *tips;
+} Duster;
+
+static float clumping(const Duster *duster, Vec3 position)
+{
+    Vec3 at = vec3_scale(vec3_sub(position, vec3_load(duster->addition.given_points, 0)),
+                         1 / max_f((float)duster->settings->clump_size, 1e-18f));
+    at = duster->shot->up == UP_Z ? vec3(at.x, at.z, -at.y) : at;
+    uint32_t key = random_key(~duster->shot->seed, 0);
+    return clamp_f(1 + 1.2f * noise_3d(key, at) + 0.5f * noise_3d(key + 1, vec3_scale(at, 3)), 0,
+                   2);
+}
+
+static void clump_points(void *data, int begin, int end)
+{
+    Duster *duster = data;
+    for (int point = begin; point < end; point++) {
+        float clump = clumping(duster, vec3_load(duster->addition.given_points, point));
+        float catches = lerp_f(UPRIGHT_SHARE, 1, duster->dust[point]);
+        duster->dust[point] = min_f((float)duster->settings->amount * clump * catches, 1);
+    }
+}
+
+static void settle_dust(Duster *duster)
+{
+    const Addition *addition = &duster->addition;
+    const IndexLists *curves = &addition->given->curves;
+    Vec3 down = shot_down(duster->shot);
+    /* First, how level each point's most level segment is. */
+    for (int curve = 0; curve < curves->count; curve++)
+        for (int at = curves->offsets[curve]; at + 1 < curves->offsets[curve + 1]; at++) {
+            const int32_t *ends = curves->indices + at;
+            Vec3 span = vec3_sub(vec3_load(addition->given_points, ends[1]),
+                                 vec3_load(addition->given_points, ends[0]));
+            float level = vec3_length(vec3_reject(vec3_unit_or(span, down), down));
+            for (int side = 0; side < 2; side++)
+                duster->dust[ends[side]] = max_f(duster->dust[ends[side]], level);
+        }
+    device_parallel_for(addition->context->device, addition->given->points.count, clump_points,
+                        duster);
+}
+
+static Vec3 draw_tip(const Duster *duster, uint32_t key)
+{
+    Vec3 direction = shot_from_y(duster->shot, random_direction(random_key(key, DRAW_DIRECTION)));
+    Vec3 down = shot_down(duster->shot);
+    float share = random_unit(key, DRAW_LENGTH);
+    /* The longer, the more it droops. */
+    direction = vec3_unit_or(vec3_add_scaled(direction, down, 2 * share * share), down);
+    return vec3_scale(direction,
+                      (float)duster->settings->fuzz_length * lerp_f(0.15f, 1, share * share));
+}
+
+static void place_fibre(Duster *duster, int fibre, Segment parent, float u, Vec3 tip)
+{
+    Addition *addition = &duster->addition;
+    const IndexLists *curves = &addition->given->curves;
+    Hitch hitch = hitch_at(curves->offsets, curves->indices, parent.curve, u);
+    Vec3 root = hitch_position(addition->given_points, hitch);
+    int given = addition->given->points.count, first = fibre * (FIBRE_SEGMENTS + 1);
+    thread_store(addition->points + 3 * (size_t)(given + first), FIBRE_SEGMENTS, root,
+                 vec3_add(root, tip), shot_down(duster->shot), FIBRE_SAG, false);
+    for (int point = first; point <= first + FIBRE_SEGMENTS; point++) {
+        addition->widths[point] = FIBRE_WIDTH * addition->widths[hitch.points[0] - given];
+        duster->dust[given + point] = 1;
+    }
+    addition->generations[fibre] = addition->generation;
+    addition->parents[2 * fibre] = parent.curve;
+    addition->parents[2 * fibre + 1] = -1;
+    addition->parent_u[2 * fibre] = u;
+    addition->sags[fibre] = FIBRE_SAG;
+    vec3_store(duster->tips, fibre, tip);
+}
+
+static bool is_clear(const Duster *duster, int fibre)
+{
+    int first = duster->addition.given->points.count + fibre * (FIBRE_SEGMENTS + 1);
+    for (int point = first; point < first + FIBRE_SEGMENTS; point++)
+        if (bvh_any_hit(duster->prop.bvh, vec3_load(duster->addition.points, point),
+                        vec3_load(duster->addition.points, point + 1)))
+            return false;
+    return true;
+}
+
+/* The last attempt has no length, so it passes through nothing. */
+static void grow_fibre(Duster *duster, int fibre)
+{
+    const IndexLists *curves = &duster->addition.given->curves;
+    uint32_t own =
+        random_key(random_key(~duster->shot->seed, (uint32_t)curves->count), (uint32_t)fibre);
+    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+        uint32_t key = random_key(own, (uint32_t)attempt);
+        Segment parent = duster->parents.items[draw_share(duster->shares, duster->parents.count,
+                                                          random_key(key, DRAW_SEGMENT))];
+        float wanted = 2 * (float)duster->settings->amount * random_unit(key, DRAW_KEEP);
+        if (attempt < ATTEMPTS / 2 && duster->dust[*segment_points(curves, parent)] < wanted)
+            continue;
+        place_fibre(duster, fibre, parent,
+                    segment_u(curves->offsets, parent, random_unit(key, DRAW_ALONG)),
+                    attempt < ATTEMPTS ? draw_tip(duster, key) : vec3(0, 0, 0));
+        if (is_clear(duster, fibre))
+            return;
+    }
+}
+
+static void grow_fibres(void *data, int begin, int end)
+{
+    for (int fibre = begin; fibre < end; fibre++)
+        grow_fibre(data, fibre);
+}
+
+static bool add_fuzz(Duster *duster, Error *error)
+{
+    Addition *addition = &duster->addition;
+    StageContext *context = addition->context;
+    duster->tips = addition_attribute(addition, DOMAIN_CURVE, "tip", VALUE_FLOAT, 3);
+    double length;
+    if (!addition_parents(addition, (NumberList){0}, "fuzz", &duster->parents, error) ||
+        !segments_shares(&duster->parents, &addition->given->curves, addition->given_points,
+                         context->scratch, &duster->shares, &length, error) ||
+        !collider_build(context->inputs[COLLIDER], context->shot->rest_frame, context->scratch,
+                        &duster->prop, error))
+        return false;
+    device_parallel_for(context->device, addition->count, grow_fibres, duster);
+    return addition_finish(addition, error);
+}
+
+static bool run(StageContext *context, Error *error)
+{
+    Settings *settings = context->params;
+    Duster duster = {.settings = settings, .shot = context->shot};
+    Addition *addition = &duster.addition;
+    if (!addition_start(context, addition, error))
+        return false;
+    double length =
+        mean_curve_length(&addition->given->curves, addition->base_curves, addition->given_points);
+    or_default(&settings->clump_size, length / 6);
+    or_default(&settings->fuzz_length, 0.04 * length);
+    addition->web = *addition->given;
+    if (settings->fuzz && !addition_reserve(addition, settings->fuzz, FIBRE_SEGMENTS,
+                                            addition_base_width(addition), error))
+        return false;
+    duster.dust = geometry_add_attribute(&addition->web, context->arena, DOMAIN_POINT, "dust",
+                                         VALUE_FLOAT, 1, PLAIN)
+                      .data;
+    if (!arena_ok(context->arena, error))
+        return false;
+    settle_dust(&duster);
+    report_number(context->report, "fibres", settings->fuzz);
+    context->outputs[0] = addition->web;
+    return !settings->fuzz || add_fuzz(&duster, error);
+}
+
+static double estimate_points(const void *params_, double input_points)
+{
+    return input_points + ((const Settings *)params_)->fuzz * (FIBRE_SEGMENTS + 1.0);
+}
+
+const Stage web_dust_stage = {
+    .kind = "web.dust",
+    .summary = "Says how dusty each point of a web is, and can add fuzz.",
+    .inputs = {{"curves", "A web, knitted or not.", HOLDS_CURVES},
+               {"collider", "A prop that no fibre may pass through at the rest frame.", HOLDS_FACES,
+                true}},
+    .outputs = {{"curves", "The same curves, then any fibres.", HOLDS_CURVES}},
+    .params = params,
+    .params_size = sizeof(Settings),
+    .attributes = attributes,
+    .needs = addition_needs,
+    .estimate_points = estimate_points,
+    .run = run,
+};

@@ -1,0 +1,29 @@
+/* A place where a spider could build: a hub, and anchors on the prop in a rough plane around it. */
+#pragma once
+
+#include "base/shot.h"
+#include "stages/web/prop_area.h"
+
+enum { SITE_RAYS = 40 };
+
+typedef struct {
+    const Shot *shot;
+    Bvh prop;
+    PropArea area;
+    Region region;
+    float radius; /* the longest spoke */
+    float lift;   /* of an anchor from the surface */
+} Survey;
+
+typedef struct {
+    float score; /* 0 if nothing can be built here */
+    Vec3 hub, normal;
+    float radius; /* of a disc of the same area */
+    int anchor_count;
+    Vec3 anchors[SITE_RAYS]; /* in order around the hub, and in sight of it */
+    bool has_guy;
+    Vec3 guy; /* out of the plane: it draws the sheet into a funnel */
+} Site;
+
+/* Tries the place that a key leads to. */
+Site site_try(const Survey *survey, uint32_t key);

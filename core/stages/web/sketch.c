@@ -1,0 +1,247 @@
+#include "stages/web/sketch.h"
+
+#include "lib/bvh_closest.h"
+#include "lib/bvh_segment.h"
+#include "stages/web/resize.h"
+#include "strands/graph.h"
+
+/* Bounds the work when `snap` is as large as the whole sketch. */
+enum { MOST_SEGMENTS_SEARCHED = 2048 };
+
+/* A point of a curve, by its place there. */
+typedef struct {
+    int curve, place;
+} Visit;
+
+typedef struct {
+    int point;   /* or -1 if it is part way along the segment */
+    int segment; /* -1 if there is nothing in range */
+    float along, distance;
+} Target;
+
+bool sketch_new(StageContext *context, Sketch *sketch, Error *error)
+{
+    const Geometry *given = context->inputs[SKETCH_CURVES],
+                   *locators = context->inputs[SKETCH_LOCATORS];
+    Arena *scratch = context->scratch;
+    double rest = context->shot->rest_frame;
+    int room;
+    if (!stage_count(given->points.count + 2.0 * given->curves.count +
+                         (locators ? locators->points.count : 0),
+                     "points", &room, error))
+        return false;
+    *sketch = (Sketch){.context = context,
+                       .given = given,
+                       .points = points_at(given, rest, scratch),
+                       .knot_count = given->points.count,
+                       .knots = ARENA_ARRAY(scratch, Knot, room),
+                       .joins = sets_new(scratch, room)};
+    const float *pins = attribute_values(given, DOMAIN_POINT, "pin", VALUE_FLOAT, rest, scratch);
+    for (int curve = 0; curve < given->curves.count; curve++)
+        segments_add_curve(&sketch->segments, &given->curves, curve, scratch);
+    if (!arena_ok(scratch, error))
+        return false;
+    for (int point = 0; point < given->points.count; point++) {
+        Holder holder = pins && pins[point] != 0 ? HELD_BY_SKETCH : HELD_BY_NOTHING;
+        sketch->knots[point] =
+            (Knot){vec3_load(sketch->points, point), {.holder = holder, .point = point}, -1, 0};
+    }
+    return collider_build(context->inputs[SKETCH_COLLIDER], rest, scratch, &sketch->prop, error) &&
+           segments_tree(&sketch->segments, &given->curves, sketch->points, scratch, &sketch->tree,
+                         error);
+}
+
+static Knot *knot_of(Sketch *sketch, int point)
+{
+    return &sketch->knots[sets_find(sketch->joins, point)];
+}
+
+static int visited_point(const Sketch *sketch, Visit visit)
+{
+    return index_list(&sketch->given->curves, visit.curve)[visit.place];
+}
+
+static bool is_end(const Sketch *sketch, Visit visit)
+{
+    const IndexLists *curves = &sketch->given->curves;
+    return !index_list_is_closed(curves, visit.curve) &&
+           (visit.place == 0 || visit.place == index_list_length(curves, visit.curve) - 1);
+}
+
+static Vec3 neighbour_position(Sketch *sketch, Visit visit)
+{
+    visit.place += visit.place ? -1 : 1;
+    return knot_of(sketch, visited_point(sketch, visit))->position;
+}
+
+/* A point in range wins over a nearer place between points, which would leave a tiny segment. */
+static void offer(Target *best, Target offered, float range)
+{
+    bool is_point = offered.point >= 0, has_point = best->point >= 0;
+    bool is_nearer = offered.distance < best->distance ||
+                     (offered.distance == best->distance && offered.segment < best->segment);
+    if (offered.distance <= range &&
+        (best->segment < 0 || (is_point != has_point ? is_point : is_nearer)))
+        *best = offered;
+}
+
+static Target target_on(BvhTriangle segment, Vec3 from)
+{
+    Vec3 span = vec3_sub(segment.b, segment.a);
+    float along = clamp_f(
+        vec3_dot(vec3_sub(from, segment.a), span) / max_f(vec3_length_squared(span), 1e-36f), 0, 1);
+    return (Target){-1, segment.index, along,
+                    vec3_distance(from, vec3_lerp(segment.a, segment.b, along))};
+}
+
+/* The nearest place on another curve. A point that is shared already finds itself. */
+static Target find_target(const Sketch *sketch, Visit visit, float range)
+{
+    Vec3 from = vec3_load(sketch->points, visited_point(sketch, visit)),
+         margin = {range, range, range};
+    Target best = {.point = -1, .segment = -1};
+    BvhCursor cursor;
+    BvhTriangle segment;
+    bvh_overlap(&cursor, bvh_view(sketch->tree.nodes, sketch->tree.leaves), vec3_sub(from, margin),
+                vec3_add(from, margin));
+    for (int i = 0; i < MOST_SEGMENTS_SEARCHED && bvh_next_triangle(&cursor, &segment); i++) {
+        if (sketch->segments.items[segment.index].curve == visit.curve)
+            continue;
+        offer(&best, (Target){segment.points[0], segment.index, 0, vec3_distance(from, segment.a)},
+              range);
+        offer(&best, (Target){segment.points[1], segment.index, 1, vec3_distance(from, segment.b)},
+              range);
+        offer(&best, target_on(segment, from), range);
+    }
+    return best;
+}
+
+static Vec3 target_position(Sketch *sketch, Target target)
+{
+    const int32_t *ends =
+        segment_points(&sketch->given->curves, sketch->segments.items[target.segment]);
+    if (target.point >= 0)
+        return knot_of(sketch, target.point)->position;
+    return vec3_lerp(knot_of(sketch, ends[0])->position, knot_of(sketch, ends[1])->position,
+                     target.along);
+}
+
+static int target_knot(Sketch *sketch, Target target)
+{
+    if (target.point >= 0)
+        return target.point;
+    sketch->knots[sketch->knot_count] = (Knot){.position = target_position(sketch, target),
+                                               .segment = target.segment,
+                                               .along = target.along};
+    return sketch->knot_count++;
+}
+
+/* `point` goes to `other`, unless it has the firmer hold. */
+static void join(Sketch *sketch, int point, int other)
+{
+    Knot *moved = knot_of(sketch, point), *staying = knot_of(sketch, other);
+    Knot winner = moved->hold.holder > staying->hold.holder ? *moved : *staying;
+    sketch->snapped += moved != staying;
+    sets_join(sketch->joins, point, other);
+    knot_of(sketch, point)->position = winner.position;
+    knot_of(sketch, point)->hold = winner.hold;
+}
+
+static void snap_visit(Sketch *sketch, Visit visit, float range)
+{
+    int point = visited_point(sketch, visit);
+    Vec3 neighbour = neighbour_position(sketch, visit);
+    bool ends_here = is_end(sketch, visit), is_held = knot_of(sketch, point)->hold.holder;
+    /* Curves with close points that run side by side must not be zipped together. */
+    if (!ends_here)
+        range = min_f(range, 0.25f * vec3_distance(neighbour, vec3_load(sketch->points, point)));
+    Target target = find_target(sketch, visit, range);
+    if (target.segment < 0 || (target.point < 0 && (!ends_here || is_held)))
+        return;
+    /* Two pins that were asked for stay two, as they may move or let go apart. */
+    Holder holders[2] = {knot_of(sketch, point)->hold.holder,
+                         target.point < 0 ? HELD_BY_NOTHING
+                                          : knot_of(sketch, target.point)->hold.holder};
+    if ((holders[0] && holders[1] && target.distance > 0) ||
+        bvh_any_hit(sketch->prop.bvh, neighbour, target_position(sketch, target)))
+        return;
+    join(sketch, point, target_knot(sketch, target));
+}
+
+static void close_loop(Sketch *sketch, int curve, float range)
+{
+    const int32_t *points = index_list(&sketch->given->curves, curve);
+    int last = index_list_length(&sketch->given->curves, curve) - 1;
+    Vec3 start = vec3_load(sketch->points, points[0]);
+    if (last >= 3 && vec3_distance(start, vec3_load(sketch->points, points[last])) <= range &&
+        vec3_distance(start, vec3_load(sketch->points, points[last / 2])) > 2 * range)
+        join(sketch, points[last], points[0]);
+}
+
+/* An end that overshoots stops where it enters the prop; any other goes to the nearest place. */
+static void adhere_end(Sketch *sketch, Visit visit, const SketchRanges *ranges)
+{
+    Knot *knot = knot_of(sketch, visited_point(sketch, visit));
+    Vec3 end = knot->position, outside = neighbour_position(sketch, visit);
+    BvhHit hit = bvh_first_hit(sketch->prop.bvh, outside, end);
+    float range = (float)ranges->adhere, lift = (float)ranges->clearance;
+    bool overshoots = hit.found && hit.distance > 0.5f && vec3_distance(hit.position, end) <= range;
+    if (!overshoots)
+        hit = bvh_closest(sketch->prop.bvh, end, range);
+    if (!hit.found || knot->hold.holder)
+        return;
+    Vec3 away = bvh_triangle_normal(hit.triangle, vec3(0, 0, 0));
+    if (vec3_dot(away, vec3_sub(outside, hit.position)) < 0)
+        away = vec3_negate(away);
+    /* Beside an edge, the normal may lead into the next face. */
+    if (!overshoots && hit.distance > 0.1f * lift &&
+        bvh_any_hit(sketch->prop.bvh, outside, vec3_add_scaled(hit.position, away, lift)))
+        away = vec3_unit_or(vec3_sub(end, hit.position), away);
+    const int *corners = hit.triangle.points;
+    knot->position = vec3_add_scaled(hit.position, away, lift);
+    knot->hold = (Hold){HELD_BY_PROP, -1, {corners[0], corners[1], corners[2]}, hit.u, hit.v};
+    sketch->adhered++;
+}
+
+static bool pin_at_locator(Sketch *sketch, int locator, Vec3 position, const SketchRanges *ranges)
+{
+    BvhHit hit = bvh_closest(bvh_view(sketch->tree.nodes, sketch->tree.leaves), position,
+                             max_f((float)ranges->capture, 1e-18f));
+    if (!hit.found)
+        return false;
+    Target target = target_on(hit.triangle, position);
+    int side = target.along > 0.5f;
+    if (vec3_distance(hit.position, side ? hit.triangle.b : hit.triangle.a) <=
+        max_f((float)ranges->snap, hit.distance))
+        target.point = hit.triangle.points[side];
+    Knot *knot = knot_of(sketch, target_knot(sketch, target));
+    if (knot->hold.holder == HELD_BY_LOCATOR)
+        return false;
+    knot->position = position;
+    knot->hold = (Hold){.holder = HELD_BY_LOCATOR, .point = locator};
+    return true;
+}
+
+bool sketch_join(Sketch *sketch, const SketchRanges *ranges, Error *error)
+{
+    const StageContext *context = sketch->context;
+    const Geometry *locators = context->inputs[SKETCH_LOCATORS];
+    const float *positions =
+        locators ? points_at(locators, context->shot->rest_frame, context->scratch) : NULL;
+    const IndexLists *curves = &sketch->given->curves;
+    if (!arena_ok(context->scratch, error))
+        return false;
+    for (int locator = 0; locators && locator < locators->points.count; locator++)
+        sketch->located += pin_at_locator(sketch, locator, vec3_load(positions, locator), ranges);
+    for (int end = 0; end < 2 * curves->count; end++) {
+        Visit visit = {end / 2, end % 2 * (index_list_length(curves, end / 2) - 1)};
+        if (is_end(sketch, visit))
+            adhere_end(sketch, visit, ranges);
+    }
+    for (int curve = 0; curve < curves->count && ranges->snap > 0; curve++) {
+        close_loop(sketch, curve, (float)ranges->snap);
+        for (int place = 0; place < index_list_length(curves, curve); place++)
+            snap_visit(sketch, (Visit){curve, place}, (float)ranges->snap);
+    }
+    return true;
+}
