@@ -59,43 +59,43 @@ double motion_error(const Array *points, const Array *reference)
     return total / ORB_FRAMES;
 }
 
-Sketch *sketch_new(void)
+Draft *draft_new(void)
 {
-    return ARENA_NEW(lasting_arena(), Sketch);
+    return ARENA_NEW(lasting_arena(), Draft);
 }
 
-int sketch_point(Sketch *sketch, Vec3d at, bool is_pinned)
+int draft_point(Draft *draft, Vec3d at, bool is_pinned)
 {
-    vec3d_store(sketch->points, sketch->point_count, at);
-    sketch->pins[sketch->point_count] = is_pinned;
-    return sketch->point_count++;
+    vec3d_store(draft->points, draft->point_count, at);
+    draft->pins[draft->point_count] = is_pinned;
+    return draft->point_count++;
 }
 
-void sketch_curve(Sketch *sketch, const int *points, int count)
+void draft_curve(Draft *draft, const int *points, int count)
 {
-    int32_t *offset = &sketch->offsets[sketch->curve_count++];
-    memcpy(sketch->indices + offset[0], points, (size_t)count * sizeof *points);
+    int32_t *offset = &draft->offsets[draft->curve_count++];
+    memcpy(draft->indices + offset[0], points, (size_t)count * sizeof *points);
     offset[1] = offset[0] + count;
 }
 
-int sketch_thread(Sketch *sketch, int from, int to, int segments)
+int draft_thread(Draft *draft, int from, int to, int segments)
 {
-    int points[SKETCH_MAX], first = sketch->point_count;
-    Vec3d a = vec3d_load(sketch->points, from), b = vec3d_load(sketch->points, to);
+    int points[DRAFT_MAX], first = draft->point_count;
+    Vec3d a = vec3d_load(draft->points, from), b = vec3d_load(draft->points, to);
     points[0] = from;
     for (int i = 1; i < segments; i++)
-        points[i] = sketch_point(sketch, vec3d_lerp(a, b, (double)i / segments), false);
+        points[i] = draft_point(draft, vec3d_lerp(a, b, (double)i / segments), false);
     points[segments] = to;
-    sketch_curve(sketch, points, segments + 1);
+    draft_curve(draft, points, segments + 1);
     return first;
 }
 
-Scene *sketch_scene(Sketch *sketch)
+Scene *draft_scene(Draft *draft)
 {
-    Geometry web = {.points = {VALUE_FLOAT, sketch->point_count, 3, .data = sketch->points},
-                    .curves = {sketch->curve_count, sketch->offsets, sketch->indices}};
+    Geometry web = {.points = {VALUE_FLOAT, draft->point_count, 3, .data = draft->points},
+                    .curves = {draft->curve_count, draft->offsets, draft->indices}};
     geometry_set_attribute(&web, lasting_arena(), DOMAIN_POINT, "pin",
-                           (Array){VALUE_INT, sketch->point_count, 1, .data = sketch->pins});
+                           (Array){VALUE_INT, draft->point_count, 1, .data = draft->pins});
     Scene *scene = ARENA_NEW(lasting_arena(), Scene);
     scene_set(scene, lasting_arena(), "curves", &web, &(Error){0});
     return scene;
@@ -120,11 +120,11 @@ Scene *threads_across(const Geometry *prop, int count, int segments)
         high = vec3_max(high, vec3_load(collider.points, point));
     }
     float size = vec3_distance(low, high);
-    Sketch *sketch = sketch_new();
-    for (uint32_t key = 0; sketch->curve_count < count; key++) {
-        bool forks = sketch->curve_count % 3 == 2;
-        int fork = sketch->point_count - segments / 2;
-        Vec3 from = forks ? vec3_load(sketch->points, fork)
+    Draft *draft = draft_new();
+    for (uint32_t key = 0; draft->curve_count < count; key++) {
+        bool forks = draft->curve_count % 3 == 2;
+        int fork = draft->point_count - segments / 2;
+        Vec3 from = forks ? vec3_load(draft->points, fork)
                           : vec3(lerp_f(low.x, high.x, random_unit(key, 2)),
                                  lerp_f(low.y, high.y, random_unit(key, 3)),
                                  lerp_f(low.z, high.z, random_unit(key, 4)));
@@ -133,11 +133,10 @@ Scene *threads_across(const Geometry *prop, int count, int segments)
         BvhHit behind = bvh_first_hit(collider.bvh, from, vec3_sub(from, reach));
         if (!ahead.found || (!forks && !behind.found) || ahead.distance < 0.05f)
             continue;
-        int first = forks ? fork : sketch_point(sketch, vec3d_widen(behind.position), true);
-        sketch_thread(sketch, first, sketch_point(sketch, vec3d_widen(ahead.position), true),
-                      segments);
+        int first = forks ? fork : draft_point(draft, vec3d_widen(behind.position), true);
+        draft_thread(draft, first, draft_point(draft, vec3d_widen(ahead.position), true), segments);
     }
-    Scene *scene = sketch_scene(sketch);
+    Scene *scene = draft_scene(draft);
     scene_set(scene, lasting_arena(), "collider", prop, &(Error){0});
     return scene;
 }

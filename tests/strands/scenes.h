@@ -27,22 +27,22 @@ double measured_stretch(const Geometry *web);
 double motion_error(const Array *points, const Array *reference);
 
 /* Geometry that is put together a thread at a time. */
-#define SKETCH_MAX 8192
+#define DRAFT_MAX 8192
 typedef struct {
     int point_count, curve_count;
-    float points[3 * SKETCH_MAX];
-    int32_t pins[SKETCH_MAX], offsets[SKETCH_MAX + 1], indices[2 * SKETCH_MAX];
-} Sketch;
+    float points[3 * DRAFT_MAX];
+    int32_t pins[DRAFT_MAX], offsets[DRAFT_MAX + 1], indices[2 * DRAFT_MAX];
+} Draft;
 
-Sketch *sketch_new(void);
-int sketch_point(Sketch *sketch, Vec3d at, bool is_pinned);
+Draft *draft_new(void);
+int draft_point(Draft *draft, Vec3d at, bool is_pinned);
 
 /* A straight curve between two points; returns the first of its new inner points. */
-int sketch_thread(Sketch *sketch, int from, int to, int segments);
-void sketch_curve(Sketch *sketch, const int *points, int count);
+int draft_thread(Draft *draft, int from, int to, int segments);
+void draft_curve(Draft *draft, const int *points, int count);
 
-/* A scene with the sketch as `curves`, which shares its points. */
-Scene *sketch_scene(Sketch *sketch);
+/* A scene with the draft as `curves`, which shares its points. */
+Scene *draft_scene(Draft *draft);
 
 /* A scene with the prop as `collider`, and straight threads that are pinned right on its surface.
  * Every third starts from the middle of an earlier one. */

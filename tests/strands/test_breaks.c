@@ -11,20 +11,20 @@ static bool is_torn(const Run *run, int frame, int point)
 
 static Scene *hanging_thread(void)
 {
-    Sketch *sketch = sketch_new();
-    int top = sketch_point(sketch, vec3d(0, 0, 0), true);
-    sketch_thread(sketch, top, sketch_point(sketch, vec3d(0, -1, 0), false), 20);
-    return sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int top = draft_point(draft, vec3d(0, 0, 0), true);
+    draft_thread(draft, top, draft_point(draft, vec3d(0, -1, 0), false), 20);
+    return draft_scene(draft);
 }
 
 Test(breaks, a_junction_lets_go_of_the_thread_that_ends_there)
 {
-    Sketch *sketch = sketch_new();
-    int tip = sketch_point(sketch, vec3d(0, -1, 0), false);
-    int left = sketch_point(sketch, vec3d(-1, 0, 0), true);
-    int middle = sketch_thread(sketch, left, sketch_point(sketch, vec3d(1, 0, 0), true), 10) + 4;
-    int loose_end = sketch_thread(sketch, middle, tip, 10);
-    Scene *scene = sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int tip = draft_point(draft, vec3d(0, -1, 0), false);
+    int left = draft_point(draft, vec3d(-1, 0, 0), true);
+    int middle = draft_thread(draft, left, draft_point(draft, vec3d(1, 0, 0), true), 10) + 4;
+    int loose_end = draft_thread(draft, middle, tip, 10);
+    Scene *scene = draft_scene(draft);
     scene_point_attribute(scene, "detach", 99)[middle] = 12;
     Run *run =
         run_ok(scene, "{'frames': {'start': 0, 'end': 24}, 'stages': [{'kind': 'web.settle'},"

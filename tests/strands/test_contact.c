@@ -17,10 +17,10 @@ static void add_strip(Scene *scene, const Vec3 *rails, int count, Frames keys)
 
 static Scene *loose_thread(Vec3d from, Vec3d to, int segments)
 {
-    Sketch *sketch = sketch_new();
-    int first = sketch_point(sketch, from, false);
-    sketch_thread(sketch, first, sketch_point(sketch, to, false), segments);
-    return sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int first = draft_point(draft, from, false);
+    draft_thread(draft, first, draft_point(draft, to, false), segments);
+    return draft_scene(draft);
 }
 
 static double volume(Vec3d a, Vec3d b, Vec3d c, Vec3d d)
@@ -136,17 +136,17 @@ static Scene *thread_over_a_bar(double long_side)
     for (int i = 0; i < 50; i++)
         bar[i] = vec3d_narrow(vec3d(0.05 * cos((i - i % 2) * PI_D / 24),
                                     0.05 * sin((i - i % 2) * PI_D / 24), i % 2 - 0.5));
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     int points[256], count = 0;
     for (int i = 50; i > 0; i--)
-        points[count++] = sketch_point(sketch, vec3d(-0.052, -0.01 * i, 0), false);
+        points[count++] = draft_point(draft, vec3d(-0.052, -0.01 * i, 0), false);
     for (int i = 0; i <= 16; i++)
-        points[count++] = sketch_point(
-            sketch, vec3d(-0.052 * cos(i * PI_D / 16), 0.052 * sin(i * PI_D / 16), 0), false);
+        points[count++] = draft_point(
+            draft, vec3d(-0.052 * cos(i * PI_D / 16), 0.052 * sin(i * PI_D / 16), 0), false);
     for (int i = 1; i <= 100 * long_side; i++)
-        points[count++] = sketch_point(sketch, vec3d(0.052, -0.01 * i, 0), false);
-    sketch_curve(sketch, points, count);
-    Scene *scene = sketch_scene(sketch);
+        points[count++] = draft_point(draft, vec3d(0.052, -0.01 * i, 0), false);
+    draft_curve(draft, points, count);
+    Scene *scene = draft_scene(draft);
     add_strip(scene, bar, 25, PLAIN);
     return scene;
 }
@@ -166,13 +166,12 @@ Test(contact, a_capstan_holds_or_slips_as_euler_says)
 
 Test(contact, settling_drapes_a_loose_thread_and_lays_slack_on_the_floor)
 {
-    Sketch *sketch = sketch_new();
-    int first = sketch_point(sketch, vec3d(0, 0.1, 0), true);
-    int middle =
-        sketch_thread(sketch, first, sketch_point(sketch, vec3d(1, 0.1, 0), true), 60) + 29;
-    int loose = sketch_point(sketch, vec3d(0, 0.5, 1), false);
-    sketch_thread(sketch, loose, sketch_point(sketch, vec3d(1, 0.5, 1), false), 9);
-    Scene *scene = sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int first = draft_point(draft, vec3d(0, 0.1, 0), true);
+    int middle = draft_thread(draft, first, draft_point(draft, vec3d(1, 0.1, 0), true), 60) + 29;
+    int loose = draft_point(draft, vec3d(0, 0.5, 1), false);
+    draft_thread(draft, loose, draft_point(draft, vec3d(1, 0.5, 1), false), 9);
+    Scene *scene = draft_scene(draft);
     add_strip(scene, flat, 2, PLAIN);
     Run *run = run_ok(scene, "{'stages': [{'kind': 'web.settle', 'params': {'slack': 0.1}}]}");
     expect_outside(run, 0);
@@ -200,12 +199,12 @@ static Scene *paddle_and_curtain(int threads)
     static const Vec3 paddle[] = {{-0.6f, -0.5f, -2}, {-0.6f, -0.5f, 2}, {-0.6f, -0.6f, -2},
                                   {-0.6f, -0.6f, 2},  {0.3f, -0.5f, -2}, {0.3f, -0.5f, 2},
                                   {0.3f, -0.6f, -2},  {0.3f, -0.6f, 2}};
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     for (int i = 0; i < threads; i++) {
-        int top = sketch_point(sketch, vec3d(0, 0, 0.1 * i), true);
-        sketch_thread(sketch, top, sketch_point(sketch, vec3d(0, -2, 0.1 * i), false), 9 + 20 * i);
+        int top = draft_point(draft, vec3d(0, 0, 0.1 * i), true);
+        draft_thread(draft, top, draft_point(draft, vec3d(0, -2, 0.1 * i), false), 9 + 20 * i);
     }
-    Scene *scene = sketch_scene(sketch);
+    Scene *scene = draft_scene(draft);
     add_strip(scene, paddle, 2, (Frames){2, frames});
     return scene;
 }
@@ -258,13 +257,12 @@ Test(contact, threads_pinned_on_real_props_stay_outside_them_in_a_storm)
 
 Test(contact, walking_legs_wade_through_a_curtain)
 {
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     for (int i = 0; i < 12; i++) {
-        int top = sketch_point(sketch, vec3d(0.04 * i - 0.22, 0.62, 0.3), true);
-        sketch_thread(sketch, top, sketch_point(sketch, vec3d(0.04 * i - 0.22, 0.62, 0.9), false),
-                      30);
+        int top = draft_point(draft, vec3d(0.04 * i - 0.22, 0.62, 0.3), true);
+        draft_thread(draft, top, draft_point(draft, vec3d(0.04 * i - 0.22, 0.62, 0.9), false), 30);
     }
-    Run *run = run_ok(sketch_scene(sketch),
+    Run *run = run_ok(draft_scene(draft),
                       "{'inputs': {'collider': %s}, 'stages': [{'kind': 'web.animate', 'params': "
                       "{'wind': [0, 0, -2]}}]}",
                       data_reference("legs.obj", "legs.pc2"));

@@ -10,22 +10,22 @@
 
 static Scene *falling_thread(void)
 {
-    Sketch *sketch = sketch_new();
-    int first = sketch_point(sketch, vec3d(0, 0, 0), false);
-    sketch_thread(sketch, first, sketch_point(sketch, vec3d(1, 0, 0), false), 5);
-    return sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int first = draft_point(draft, vec3d(0, 0, 0), false);
+    draft_thread(draft, first, draft_point(draft, vec3d(1, 0, 0), false), 5);
+    return draft_scene(draft);
 }
 
 Test(motion, a_hanging_chain_swings_at_its_first_mode_and_keeps_its_amplitude)
 {
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     int points[129];
     for (int i = 0; i <= 128; i++)
-        points[i] = sketch_point(
-            sketch, vec3d(0.02 * j0(BESSEL_ZERO * sqrt(1 - i / 128.0)), -i / 128.0, 0), !i);
-    sketch_curve(sketch, points, 129);
+        points[i] = draft_point(
+            draft, vec3d(0.02 * j0(BESSEL_ZERO * sqrt(1 - i / 128.0)), -i / 128.0, 0), !i);
+    draft_curve(draft, points, 129);
     const Geometry *web = result_geometry(
-        run_ok(sketch_scene(sketch), ANIMATE, 240, "'drag': 0, 'stretch': 0.0001"), "curves");
+        run_ok(draft_scene(draft), ANIMATE, 240, "'drag': 0, 'stretch': 0.0001"), "curves");
     double first = 0, last = 0, amplitude = 0;
     int crossings = 0;
     for (int frame = 1; frame <= 240; frame++) {
@@ -82,15 +82,15 @@ Test(motion, a_pin_holds_through_its_release_frame)
 
 Test(motion, pins_follow_keyed_points_however_fast)
 {
-    Sketch *sketch = sketch_new();
-    int top = sketch_point(sketch, vec3d(0, 0, 0), true);
-    sketch_thread(sketch, top, sketch_point(sketch, vec3d(0, -1, 0), false), 60);
-    Scene *scene = sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int top = draft_point(draft, vec3d(0, 0, 0), true);
+    draft_thread(draft, top, draft_point(draft, vec3d(0, -1, 0), false), 60);
+    Scene *scene = draft_scene(draft);
     Array *points = &scene->items[0].geometry.points;
     static const double frames[] = {0, 3, 4, 9};
     *points = array_new(lasting_arena(), VALUE_FLOAT, points->count, 3, (Frames){4, frames});
     for (int key = 0; key < 4; key++)
-        memcpy(array_floats(points, key), sketch->points, (size_t)points->count * sizeof(Vec3));
+        memcpy(array_floats(points, key), draft->points, (size_t)points->count * sizeof(Vec3));
     vec3_store(array_floats(points, 2), top, vec3(0.7f, -0.4f, 0.1f));
     Run *run = run_ok(scene, ANIMATE, 24, "");
     cr_assert_eq(point_at(result_geometry(run, "curves"), 4, top).x, 0.7f);
@@ -118,15 +118,14 @@ Test(motion, the_shape_does_not_depend_on_units_or_the_up_axis)
 /* With strong drag and no gravity, specks of thread move with the air. */
 Test(motion, gusts_have_the_stated_speed)
 {
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     for (int i = 0; i < 1000; i++) {
         Vec3d at = vec3d(i % 10 * 3.1, i / 10 % 10 * 2.7, (i - i % 100) * 0.037);
-        int first = sketch_point(sketch, at, false);
-        sketch_thread(sketch, first, sketch_point(sketch, vec3d_add(at, vec3d(0.01, 0, 0)), false),
-                      1);
+        int first = draft_point(draft, at, false);
+        draft_thread(draft, first, draft_point(draft, vec3d_add(at, vec3d(0.01, 0, 0)), false), 1);
     }
     const Geometry *web =
-        result_geometry(run_ok(sketch_scene(sketch), ANIMATE, 3,
+        result_geometry(run_ok(draft_scene(draft), ANIMATE, 3,
                                "'gravity': 0, 'drag': 1000, 'turbulence': 0.5, 'gust_size': 4"),
                         "curves");
     double squares = 0;

@@ -6,20 +6,20 @@
  * threads, segments of no length, pieces with no pin and points on no curve. */
 static Scene *tangle(uint32_t seed, int threads, int longest)
 {
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     for (int i = 0; i < 8; i++)
-        sketch_point(sketch, vec3d_widen(random_direction(random_key(seed, 1000 + i))), i < 5);
+        draft_point(draft, vec3d_widen(random_direction(random_key(seed, 1000 + i))), i < 5);
     for (int i = 0; i < threads; i++) {
         uint32_t key = random_key(seed, i);
-        int from = random_below(key, 0, sketch->point_count);
-        int to = random_below(key, 1, i < 6 ? 8 : sketch->point_count);
+        int from = random_below(key, 0, draft->point_count);
+        int to = random_below(key, 1, i < 6 ? 8 : draft->point_count);
         if (i % 5 == 4)
-            to = sketch_point(sketch, vec3d_widen(random_direction(key)), false);
+            to = draft_point(draft, vec3d_widen(random_direction(key)), false);
         if (i % 11 == 10)
-            to = sketch_point(sketch, vec3d_load(sketch->points, from), false);
-        sketch_thread(sketch, from, to, 1 + random_below(key, 2, longest));
+            to = draft_point(draft, vec3d_load(draft->points, from), false);
+        draft_thread(draft, from, to, 1 + random_below(key, 2, longest));
     }
-    return sketch_scene(sketch);
+    return draft_scene(draft);
 }
 
 #define STORM                                                                          \

@@ -5,10 +5,10 @@
 
 static Scene *one_thread(Vec3d from, Vec3d to, int segments)
 {
-    Sketch *sketch = sketch_new();
-    int first = sketch_point(sketch, from, true);
-    sketch_thread(sketch, first, sketch_point(sketch, to, true), segments);
-    return sketch_scene(sketch);
+    Draft *draft = draft_new();
+    int first = draft_point(draft, from, true);
+    draft_thread(draft, first, draft_point(draft, to, true), segments);
+    return draft_scene(draft);
 }
 
 static double curve_length(const Geometry *web, int curve)
@@ -64,16 +64,16 @@ Test(statics, an_upright_slack_thread_buckles_and_hangs_in_a_loop)
 
 Test(statics, a_ring_on_one_pin_and_a_free_end_hang_straight_down)
 {
-    Sketch *sketch = sketch_new();
+    Draft *draft = draft_new();
     int ring[41];
     for (int i = 0; i < 40; i++)
-        ring[i] = sketch_point(sketch, vec3d(cos(i * PI_D / 20) - 1, 0, sin(i * PI_D / 20)), !i);
+        ring[i] = draft_point(draft, vec3d(cos(i * PI_D / 20) - 1, 0, sin(i * PI_D / 20)), !i);
     ring[40] = ring[0];
-    sketch_curve(sketch, ring, 41);
-    int tip = sketch_point(sketch, vec3d(-2.5, 0, 0), false);
-    sketch_thread(sketch, ring[20], tip, 7);
+    draft_curve(draft, ring, 41);
+    int tip = draft_point(draft, vec3d(-2.5, 0, 0), false);
+    draft_thread(draft, ring[20], tip, 7);
     const Geometry *web =
-        result_geometry(run_ok(sketch_scene(sketch), SETTLE, "'slack': 0"), "curves");
+        result_geometry(run_ok(draft_scene(draft), SETTLE, "'slack': 0"), "curves");
     double depth = 40 * sin(PI_D / 40) + 0.5;
     cr_assert_lt(vec3d_distance(point_at(web, 0, tip), vec3d(0, -depth, 0)), 2e-3);
 }
@@ -81,15 +81,15 @@ Test(statics, a_ring_on_one_pin_and_a_free_end_hang_straight_down)
 /* A light beam that is clamped at one end drops by w L^4 / (8 EI). */
 Test(statics, bend_holds_out_a_cantilever_as_beam_theory_says)
 {
-    Sketch *sketch = sketch_new();
-    int back = sketch_point(sketch, vec3d(-0.005, 0, 0), true);
-    int root = sketch_point(sketch, vec3d(0, 0, 0), true);
-    int tip = sketch_point(sketch, vec3d(0.05, 0, 0), false);
-    sketch_thread(sketch, back, root, 1);
-    sketch_thread(sketch, root, tip, 10);
-    int far = sketch_point(sketch, vec3d(0, 1, 0), true); /* makes the web's size 1 */
-    sketch_thread(sketch, far, sketch_point(sketch, vec3d(0, 1, 1), true), 1);
-    Run *run = run_ok(sketch_scene(sketch),
+    Draft *draft = draft_new();
+    int back = draft_point(draft, vec3d(-0.005, 0, 0), true);
+    int root = draft_point(draft, vec3d(0, 0, 0), true);
+    int tip = draft_point(draft, vec3d(0.05, 0, 0), false);
+    draft_thread(draft, back, root, 1);
+    draft_thread(draft, root, tip, 10);
+    int far = draft_point(draft, vec3d(0, 1, 0), true); /* makes the web's size 1 */
+    draft_thread(draft, far, draft_point(draft, vec3d(0, 1, 1), true), 1);
+    Run *run = run_ok(draft_scene(draft),
                       "{'frames': {'start': 1, 'end': 60}, 'stages': [{'kind': 'web.animate',"
                       " 'params': {'bend': 4, 'drag': 40, 'substeps': 16}}]}");
     /* Ten links from a hinge that bends as much as the others: (1 + 1 / 10)^2 times as far. */
@@ -107,10 +107,10 @@ Test(statics, pins_too_far_apart_are_reported)
 
 Test(statics, a_piece_with_no_pin_stays_where_it_is)
 {
-    Sketch *sketch = sketch_new();
-    int first = sketch_point(sketch, vec3d(0, 0, 0), false);
-    int inner = sketch_thread(sketch, first, sketch_point(sketch, vec3d(1, 2, 0), false), 4);
-    Run *run = run_ok(sketch_scene(sketch), SETTLE, "");
+    Draft *draft = draft_new();
+    int first = draft_point(draft, vec3d(0, 0, 0), false);
+    int inner = draft_thread(draft, first, draft_point(draft, vec3d(1, 2, 0), false), 4);
+    Run *run = run_ok(draft_scene(draft), SETTLE, "");
     cr_assert_eq(point_at(result_geometry(run, "curves"), 0, inner).y, 0.5);
     cr_assert(warned(run, 0, "no pin"));
 }

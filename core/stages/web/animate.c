@@ -56,7 +56,8 @@ typedef struct {
     StageContext *context;
     Simulation simulation;
     Array points, torn;
-    float *before, *after; /* the last two whole frames, where they are needed */
+    float *spares[2];
+    const float *before, *after; /* the last two whole frames, where they are needed */
     float *given;
     int next_key;
 } Animation;
@@ -91,28 +92,27 @@ static bool start(Animation *animation, Error *error)
 
 static void write_key(Animation *animation, int key, double whole_frame)
 {
-    double frame = animation->points.keys.at[key];
-    float *out = array_floats(&animation->points, key), share = (float)(frame - (whole_frame - 1));
-    size_t count = array_sample_size(&animation->points);
-    if (frame >= whole_frame || whole_frame == animation->context->shot->start)
-        memcpy(out, animation->after, count * sizeof *out);
-    else
-        for (size_t i = 0; i < count; i++)
+    float *out = array_floats(&animation->points, key);
+    float share = (float)(animation->points.keys.at[key] - (whole_frame - 1));
+    if (out != animation->after)
+        for (size_t i = 0; i < array_sample_size(&animation->points); i++)
             out[i] = lerp_f(animation->before[i], animation->after[i], share);
     const float *torn_frames = strands_torn_frames(animation->simulation.strands);
     for (int point = 0; point < animation->torn.count; point++)
         array_ints(&animation->torn, key)[point] = torn_frames[point] <= whole_frame;
 }
 
+/* A whole frame that is asked for is read straight into the result. */
 static bool write_keys(Animation *animation, int frame, Error *error)
 {
     Frames keys = animation->points.keys;
     if (keys.at[animation->next_key] >= frame + 1)
         return true;
-    float *spare = animation->before;
-    animation->before = animation->after;
-    animation->after = spare;
-    if (!strands_read(animation->simulation.strands, animation->after, error))
+    int key = frames_find(keys, frame);
+    float *points = key >= 0 ? array_floats(&animation->points, key) : animation->spares[frame & 1];
+    animation->before = animation->after ? animation->after : points;
+    animation->after = points;
+    if (!strands_read(animation->simulation.strands, points, error))
         return false;
     while (animation->next_key < keys.count && keys.at[animation->next_key] <= frame)
         write_key(animation, animation->next_key++, frame);
@@ -151,8 +151,8 @@ static bool animate(StageContext *context, Error *error)
     web.material = web.material ? web.material : MATERIAL_SILK;
     Animation animation = {.context = context,
                            .points = web.points,
-                           .before = ARENA_ARRAY(context->scratch, float, numbers),
-                           .after = ARENA_ARRAY(context->scratch, float, numbers),
+                           .spares = {ARENA_ARRAY(context->scratch, float, numbers),
+                                      ARENA_ARRAY(context->scratch, float, numbers)},
                            .given = ARENA_ARRAY(context->scratch, float, numbers)};
     if (can_break(settings, &web))
         animation.torn = geometry_add_attribute(&web, context->arena, DOMAIN_POINT, "torn",
