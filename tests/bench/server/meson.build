@@ -1,0 +1,1 @@
+benchmarks += {'server': {'sources': files('service.c'), 'dependencies': server_dependencies}}
