@@ -27,6 +27,7 @@ server_sources = files(
   'common/plumbing.c',
   'common/problem.c',
   'http/access.c',
+  'http/conversions.c',
   'http/http.c',
   'http/lane.c',
   'http/listener.c',
@@ -80,3 +81,10 @@ server = declare_dependency(
 
 server_main = files('main.c')
 daemon_program = executable('ropewalkd', server_main, dependencies: server, install: true)
+
+configure_file(
+  input: 'ropewalkd.service.in',
+  output: 'ropewalkd.service',
+  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+  install_dir: 'lib/systemd/system',
+)

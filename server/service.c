@@ -16,7 +16,7 @@ static const struct {
 } events[EVENT_TYPE_COUNT] = {
     [EVENT_SUBMITTED] = {"job_submitted", "owner", LOG_INFO, METRIC_JOBS_SUBMITTED},
     [EVENT_STARTED] = {"job_started", NULL, LOG_INFO, METRIC_JOBS_STARTED},
-    [EVENT_REQUEUED] = {"job_requeued", "detail", LOG_WARNING, METRIC_JOBS_REQUEUED},
+    [EVENT_REQUEUED] = {"job_requeued", "detail", LOG_INFO, METRIC_JOBS_REQUEUED},
     [EVENT_SUCCEEDED] = {"job_succeeded", NULL, LOG_INFO, METRIC_JOBS_SUCCEEDED},
     [EVENT_REUSED] = {"job_succeeded", "reused_from", LOG_INFO, METRIC_JOBS_REUSED},
     [EVENT_FAILED] = {"job_failed", "detail", LOG_INFO, METRIC_JOBS_FAILED},
@@ -48,9 +48,10 @@ static void make_parts(Service *service, const Listener *listener)
     service->runners = runners_new(options, &service->device_faults);
     service->lanes.queries = lane_new("queries", QUERY_THREADS);
     service->lanes.submissions = lane_new("submissions", SUBMISSION_THREADS);
-    service->lanes.conversions = lane_new("conversions", (int)options->converters);
+    service->lanes.conversions = lane_new("conversions", QUERY_THREADS + (int)options->converters);
     service->lanes.tests = lane_new("tests", 1);
-    service->waiters = waiters_new(service->lanes.queries, (int)options->max_waiters);
+    service->waiters = waiters_new((int)options->max_waiters);
+    service->conversions = conversions_new(options->cache_bytes);
     service->statuses = options->store ? NULL : status_cache_new();
     service->stages_text = print_and_delete(describe_stages());
     service->openapi_text = print_and_delete(openapi_document());
@@ -120,6 +121,7 @@ void service_stop(Service *service, double deadline)
     g_clear_pointer(&service->testers, helpers_free);
     g_clear_pointer(&service->store, store_close);
     g_clear_pointer(&service->statuses, status_cache_free);
+    conversions_free(service->conversions);
     waiters_free(service->waiters);
     runners_free(service->runners);
     device_faults_clear(&service->device_faults);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "http/access.h"
+#include "http/conversions.h"
 #include "http/http.h"
 #include "http/status_cache.h"
 #include "http/waiters.h"
@@ -22,6 +23,7 @@ struct Service {
         Lane *queries, *submissions, *conversions, *tests;
     } lanes;
     Waiters *waiters;
+    Conversions *conversions;
     StatusCache *statuses; /* NULL with a shared store */
     char *stages_text, *openapi_text;
     Http *http;

@@ -47,6 +47,7 @@ static bool expire_leases(Service *service)
 static bool sweep(Service *service)
 {
     Problem problem;
+    conversions_expire(service->conversions, service->options->sweep_seconds);
     if (!store_sweep(service->store, &problem))
         LOG(LOG_ERROR, "sweep_failed", {"detail", problem.error.message});
     return true;

@@ -55,6 +55,7 @@ static const Setting settings[] = {
     {FIELD(keep_seconds), TIME, "7d", 0, 1e10, "Age at which data is removed; 0 is never"},
     {FIELD(keep_bytes), SIZE, "100G", 0, 0x1p60, "Size past which the oldest goes; 0 is none"},
     {FIELD(sweep_seconds), TIME, "1m", 0.1, 86400, "Time between removals"},
+    {FIELD(cache_bytes), SIZE, "4G", 0, 0x1p60, "Disk for conversions that may be asked for again"},
     {FIELD(min_free_bytes), SIZE, "64M", 0, 0x1p60, "Disk space kept for the database"},
     {FIELD(worker_overhead_bytes), SIZE, "2G", 0, 0x1p50, "A worker's memory beyond its job's"},
 };

@@ -13,7 +13,8 @@ typedef struct {
     double max_json_bytes, max_json_depth, max_asset_bytes, max_job_bytes, max_job_seconds;
     double max_queued_jobs, max_waiters, max_connections, max_buffered_bytes, max_attempts;
     double client_timeout, stall_timeout, quick_seconds, lease_seconds, drain_seconds;
-    double keep_seconds, keep_bytes, sweep_seconds, min_free_bytes, worker_overhead_bytes;
+    double cache_bytes, keep_seconds, keep_bytes, sweep_seconds, min_free_bytes,
+        worker_overhead_bytes;
 } Options;
 
 #define MAX_WAIT_SECONDS 300

@@ -71,7 +71,7 @@ bool request_suspend(Request *request)
     return true;
 }
 
-void request_complete(Request *request)
+void request_resume(Request *request)
 {
     Exchange *exchange = (Exchange *)request;
     Http *http = exchange->http;
@@ -211,14 +211,15 @@ static enum MHD_Result on_headers(Exchange *exchange, const char *path)
     return at_once ? send_reply(exchange) : MHD_YES;
 }
 
-static enum MHD_Result on_body(Exchange *exchange, const char *data, size_t size)
+static enum MHD_Result on_body(Exchange *exchange, const char *data, size_t *size)
 {
     Request *request = &exchange->request;
-    exchange->received += size;
     exchange->connection->deadline =
-        exchange->started + allowance(exchange->http, exchange->received);
-    if (!request->reply.status)
-        request_take_body(request, data, size);
+        exchange->started + allowance(exchange->http, exchange->received + *size);
+    if (!request->reply.status && !request_take_body(request, data, *size))
+        return MHD_YES;
+    exchange->received += *size;
+    *size = 0;
     return exchange->received - request->body.size <= MAX_DRAIN_BYTES ? MHD_YES : MHD_NO;
 }
 
@@ -232,17 +233,13 @@ static enum MHD_Result on_request(void *http, struct MHD_Connection *handle, con
         *state = exchange_new(http, handle, method);
         return on_headers(*state, path);
     }
-    if (*size) {
-        size_t taken = *size;
-        *size = 0;
-        return on_body(exchange, data, taken);
-    }
-    if (!exchange->suspended && !exchange->request.reply.status) {
-        exchange->request.step(&exchange->request);
-        if (exchange->suspended)
-            return MHD_YES;
-    }
-    return send_reply(exchange);
+    /* The library calls no handler of a suspended connection. */
+    exchange->suspended = false;
+    if (*size)
+        return on_body(exchange, data, size);
+    if (!exchange->request.reply.status)
+        exchange->request.route(&exchange->request);
+    return exchange->suspended ? MHD_YES : send_reply(exchange);
 }
 
 static void on_completed(void *data, struct MHD_Connection *handle, void **state,

@@ -4,8 +4,6 @@
 
 #include "http/request.h"
 
-typedef struct Lane Lane;
-
 /* Threads start as they are needed. */
 Lane *lane_new(const char *name, int max_threads);
 

@@ -9,6 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* An upload goes to the disk in pieces of this size, away from the network threads. */
+#define SPOOL_BYTES (240 << 10)
+
 static void free_pair(void *data)
 {
     QueryPair *pair = data;
@@ -24,11 +27,17 @@ void request_start(Request *request, Service *service)
     request->reply.headers = g_ptr_array_new_full(8, g_free);
 }
 
+static void forget_text(Body *body)
+{
+    metrics_add(METRIC_BUFFERED_BYTES, -(int64_t)body->text->len);
+    g_string_truncate(body->text, 0);
+}
+
 void request_drop_body(Request *request)
 {
     Body *body = &request->body;
     if (body->text) {
-        metrics_add(METRIC_BUFFERED_BYTES, -(int64_t)body->text->len);
+        forget_text(body);
         g_string_free(g_steal_pointer(&body->text), true);
     }
     if (body->writer)
@@ -107,7 +116,7 @@ bool request_check_size(Request *request, uint64_t size, Problem *problem)
         return true;
     return problem_set(problem, 413, "the body is past this route's limit of %.0f bytes%s",
                        (double)body->limit,
-                       body->text ? "; send large geometry to /v1/assets" : "");
+                       body->writer ? "" : "; send large geometry to /v1/assets");
 }
 
 static bool keep_in_memory(Request *request, const char *data, size_t size, Problem *problem)
@@ -118,26 +127,38 @@ static bool keep_in_memory(Request *request, const char *data, size_t size, Prob
            problem_set(problem, 429, "too many large requests are arriving at once");
 }
 
-static bool keep_on_disk(Body *body, const char *data, size_t size, Problem *problem)
+bool request_spool_body(Request *request, Problem *problem)
 {
-    gnutls_hash(body->hash, data, size);
-    if (blob_write(body->writer, data, size))
-        return true;
-    *problem = body->writer->problem;
-    return false;
+    Body *body = &request->body;
+    gnutls_hash(body->hash, body->text->str, body->text->len);
+    bool ok = blob_write(body->writer, body->text->str, body->text->len);
+    forget_text(body);
+    if (!ok)
+        *problem = body->writer->problem;
+    return ok;
+}
+
+static void spool(Request *request)
+{
+    Problem problem;
+    if (!request_spool_body(request, &problem))
+        reply_set_problem(request, &problem);
+    request_resume(request);
 }
 
 bool request_take_body(Request *request, const char *data, size_t size)
 {
     Body *body = &request->body;
+    if (body->writer && body->text->len >= SPOOL_BYTES && request_suspend(request)) {
+        lane_pass(request->service->lanes.submissions, request, spool);
+        return false;
+    }
     Problem problem;
     body->size += size;
-    if (request_check_size(request, body->size, &problem) &&
-        (!body->text || keep_in_memory(request, data, size, &problem)) &&
-        (!body->writer || keep_on_disk(body, data, size, &problem)))
-        return true;
-    reply_set_problem(request, &problem);
-    return false;
+    if (!request_check_size(request, body->size, &problem) ||
+        (body->text && !keep_in_memory(request, data, size, &problem)))
+        reply_set_problem(request, &problem);
+    return true;
 }
 
 static void add_header(Request *request, const char *name, char *value)
@@ -182,13 +203,13 @@ void reply_set_problem(Request *request, const Problem *problem)
 void reply_problem(Request *request, const Problem *problem)
 {
     reply_set_problem(request, problem);
-    request_complete(request);
+    request_resume(request);
 }
 
 void reply_text(Request *request, int status, const char *media_type, char *text)
 {
     set_text(request, status, media_type, text);
-    request_complete(request);
+    request_resume(request);
 }
 
 void reply_json(Request *request, int status, cJSON *document)
@@ -199,5 +220,5 @@ void reply_json(Request *request, int status, cJSON *document)
 void reply_empty(Request *request, int status)
 {
     request->reply.status = status;
-    request_complete(request);
+    request_resume(request);
 }

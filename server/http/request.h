@@ -9,6 +9,7 @@
 #include "job/export.h"
 #include "store/store.h"
 
+typedef struct Lane Lane;
 typedef struct Request Request;
 typedef struct Service Service;
 typedef void Step(Request *request);
@@ -24,7 +25,7 @@ typedef struct {
 /* Where a request's body goes. */
 typedef struct {
     uint64_t limit, size;
-    GString *text;      /* for JSON */
+    GString *text;      /* what is in memory */
     BlobWriter *writer; /* for an asset */
     gnutls_hash_hd_t hash;
 } Body;
@@ -38,8 +39,9 @@ struct Request {
     Caller caller;
     Body body;
     Reply reply;
-    Step *step;      /* the next */
-    double deadline; /* of a long poll */
+    Step *route, *step; /* the first step, and the next */
+    double deadline;    /* of a long poll */
+    Lane *wakes_in;
     Request *next_in_lane;
 };
 
@@ -47,11 +49,11 @@ struct Request {
 const char *request_header(const Request *request, const char *name);
 int request_socket(const Request *request);
 
-/* Keeps the connection aside until there is a reply. False, if the server is closing. */
+/* Keeps the connection aside until it is resumed. False, if the server is closing. */
 bool request_suspend(Request *request);
 
-/* Sends `reply`, from any thread. */
-void request_complete(Request *request);
+/* From any thread: sends `reply` or, while the body is still arriving, goes on with that. */
+void request_resume(Request *request);
 
 /* Queries and bodies. */
 
@@ -65,8 +67,12 @@ bool request_check_query(const Request *request, const char *const *known, Probl
 bool request_query_number(const Request *request, const char *key, double min, double max,
                           bool whole, double *value, Problem *problem);
 
-/* False, with a reply set but not sent, if the body cannot be taken. */
+/* Sets a reply, without sending it, if the body is refused. Returns false if it has suspended the
+ * request instead, and is to be offered the same data later. */
 bool request_take_body(Request *request, const char *data, size_t size);
+
+/* Moves an upload's text to its writer. It may block. */
+bool request_spool_body(Request *request, Problem *problem);
 bool request_check_size(Request *request, uint64_t size, Problem *problem);
 void request_drop_body(Request *request);
 

@@ -7,7 +7,6 @@
 #define STAMP_COUNT 4096
 
 struct Waiters {
-    Lane *lane;
     int limit, count;
     bool closed;
     pthread_mutex_t lock;
@@ -21,10 +20,9 @@ static void free_requests(void *requests)
     g_ptr_array_unref(requests);
 }
 
-Waiters *waiters_new(Lane *lane, int limit)
+Waiters *waiters_new(int limit)
 {
     Waiters *self = g_new0(Waiters, 1);
-    self->lane = lane;
     self->limit = limit;
     pthread_mutex_init(&self->lock, NULL);
     self->by_job = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_requests);
@@ -61,7 +59,7 @@ void waiters_park(Waiters *self, Request *request, uint64_t stamp, Step *step)
     if (self->closed)
         request->deadline = 0;
     if (self->closed || stamp != *stamp_of(self, request->id)) {
-        lane_pass(self->lane, request, step);
+        lane_pass(request->wakes_in, request, step);
         return;
     }
     GPtrArray *requests = g_hash_table_lookup(self->by_job, request->id);
@@ -80,7 +78,7 @@ static void release(Waiters *self, GPtrArray *requests, guint position)
     Request *request = g_ptr_array_remove_index_fast(requests, position);
     self->count--;
     metrics_add(METRIC_WAITERS, -1);
-    lane_pass(self->lane, request, request->step);
+    lane_pass(request->wakes_in, request, request->step);
 }
 
 void waiters_wake(Waiters *self, const char *job)

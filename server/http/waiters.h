@@ -5,8 +5,7 @@
 
 typedef struct Waiters Waiters;
 
-/* Woken requests go on in `lane`. */
-Waiters *waiters_new(Lane *lane, int limit);
+Waiters *waiters_new(int limit);
 void waiters_free(Waiters *waiters);
 
 /* Refuses with 429. */
@@ -15,8 +14,8 @@ bool waiters_have_room(Waiters *waiters, Problem *problem);
 /* Take a stamp before reading a job's state, so that an ending just after it is not missed. */
 uint64_t waiters_stamp(Waiters *waiters, const char *job);
 
-/* Runs `step` once the job in the request's `id` may have ended, or its `deadline` has passed. The
- * deadline is set to 0 if there is no more point in waiting. */
+/* Runs `step` in its lane `wakes_in` once the job in the request's `id` may have ended, or its
+ * `deadline` has passed. The deadline is set to 0 if there is no more point in waiting. */
 void waiters_park(Waiters *waiters, Request *request, uint64_t stamp, Step *step);
 void waiters_wake(Waiters *waiters, const char *job);
 

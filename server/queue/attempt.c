@@ -10,26 +10,20 @@
 
 typedef struct {
     const Station *station;
-    const Attempt *attempt;
-    Outcome outcome;
+    Attempt *attempt;
+    Outcome *outcome;
     double started, next_tick, renewed;
     double progress, saved_progress;
-    bool has_new_stages;
+    bool is_slow, has_new_stages;
     char device[16];
 } Watch;
-
-void outcome_clear(Outcome *outcome)
-{
-    blob_clear(&outcome->result);
-    g_free(outcome->stages);
-}
 
 static void take_stages(Watch *watch, const Message *message)
 {
     const char *stages = message_text(message, "stages");
     if (stages) {
-        g_free(watch->outcome.stages);
-        watch->outcome.stages = g_strdup(stages);
+        g_free(watch->outcome->stages);
+        watch->outcome->stages = g_strdup(stages);
         watch->has_new_stages = true;
     }
 }
@@ -46,7 +40,7 @@ static void take_progress(Watch *watch, const Message *message)
 
 static void take_answer(Watch *watch, Message *answer)
 {
-    Outcome *outcome = &watch->outcome;
+    Outcome *outcome = watch->outcome;
     const cJSON *id = NULL;
     cJSON_ArrayForEach (id, json_get(answer->head, "retired"))
         device_faults_retire(watch->station->faults, id->valuestring);
@@ -65,7 +59,7 @@ static void blame_device(Watch *watch)
 {
     if (g_str_equal(watch->device, "cpu"))
         return;
-    Outcome *outcome = &watch->outcome;
+    Outcome *outcome = watch->outcome;
     device_faults_note(watch->station->faults, watch->device);
     error_prefix(&outcome->problem.error, "on %s", watch->device);
     g_snprintf(outcome->cpu_only_reason, sizeof outcome->cpu_only_reason,
@@ -82,7 +76,7 @@ static bool still_held(Watch *watch, double now)
         now < watch->renewed + station->process->options->lease_seconds / 4)
         return !store_check_attempt(station->store, watch->attempt, &held, &problem) || held;
     if (!store_renew(station->store, watch->attempt, watch->progress,
-                     watch->has_new_stages ? watch->outcome.stages : NULL, &held, &problem))
+                     watch->has_new_stages ? watch->outcome->stages : NULL, &held, &problem))
         return true;
     watch->renewed = now;
     watch->saved_progress = watch->progress;
@@ -92,7 +86,7 @@ static bool still_held(Watch *watch, double now)
 
 static bool is_out_of_time(Watch *watch, double seconds)
 {
-    Problem *problem = &watch->outcome.problem;
+    Problem *problem = &watch->outcome->problem;
     double timeout = watch->attempt->timeout;
     double limit = watch->station->process->options->max_job_seconds;
     if (timeout > 0 && seconds > timeout) {
@@ -108,9 +102,12 @@ static bool is_out_of_time(Watch *watch, double seconds)
 static bool tick(Watch *watch)
 {
     const Station *station = watch->station;
-    Outcome *outcome = &watch->outcome;
+    Outcome *outcome = watch->outcome;
     double now = clock_now();
     watch->next_tick = now + TICK_SECONDS;
+    if (!watch->is_slow)
+        station->on_slow(station->data, watch->attempt);
+    watch->is_slow = true;
     if (is_out_of_time(watch, now - watch->started)) {
         outcome->type = OUTCOME_FAILED;
         return false;
@@ -129,7 +126,7 @@ static bool follow(Watch *watch)
 {
     g_auto(Message) message = {0};
     while (process_listen(watch->station->process, watch->next_tick - clock_now(), &message,
-                          &watch->outcome.problem)) {
+                          &watch->outcome->problem)) {
         if (message_is(&message, "done")) {
             take_answer(watch, &message);
             return true;
@@ -142,22 +139,31 @@ static bool follow(Watch *watch)
     return false;
 }
 
-Outcome attempt_run(const Station *station, const Attempt *attempt, Message *task)
+static Message task_for(const Station *station, const Attempt *attempt)
+{
+    Message task = message_new("run");
+    g_array_unref(task.blobs);
+    task.blobs = g_array_ref(attempt->blobs);
+    cJSON_AddStringToObject(task.head, "name", attempt->outcome.result.name);
+    json_put(task.head, "retired", device_faults_retired(station->faults));
+    if (*attempt->cpu_only_reason)
+        cJSON_AddStringToObject(task.head, "cpu_only_reason", attempt->cpu_only_reason);
+    return task;
+}
+
+void attempt_run(const Station *station, Attempt *attempt)
 {
     double now = clock_now();
-    Watch watch = {station, attempt,        {OUTCOME_FAULT}, now, now + TICK_SECONDS,
-                   now,     .device = "cpu"};
-    id_new(watch.outcome.result.name);
-    cJSON_AddStringToObject(task->head, "name", watch.outcome.result.name);
-    json_put(task->head, "retired", device_faults_retired(station->faults));
-    if (*attempt->cpu_only_reason)
-        cJSON_AddStringToObject(task->head, "cpu_only_reason", attempt->cpu_only_reason);
-    if (!process_send(station->process, task, &watch.outcome.problem) || !follow(&watch)) {
+    Outcome *outcome = &attempt->outcome;
+    Watch watch = {station, attempt, outcome, now, now + BRIEF_SECONDS, now, .device = "cpu"};
+    outcome->type = OUTCOME_FAULT;
+    id_new(outcome->result.name);
+    g_auto(Message) task = task_for(station, attempt);
+    if (!process_send(station->process, &task, &outcome->problem) || !follow(&watch)) {
         process_stop(station->process);
-        blob_remove(store_folder(station->store), watch.outcome.result.name);
+        blob_remove(store_folder(station->store), outcome->result.name);
     }
-    if (watch.outcome.type == OUTCOME_FAULT)
+    if (outcome->type == OUTCOME_FAULT)
         blame_device(&watch);
     metrics_time_attempt(clock_now() - now);
-    return watch.outcome;
 }

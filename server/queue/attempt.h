@@ -13,8 +13,12 @@ typedef struct {
     Process *process;
     const atomic_bool *interrupted;
     double time_slice; /* after which the job is too long for this runner; 0 for none */
+    /* Called once, if the attempt outlasts BRIEF_SECONDS. */
+    void (*on_slow)(void *data, Attempt *attempt);
+    void *data;
 } Station;
 
-/* `task` holds the claim's blobs. Clear the outcome with outcome_clear(). */
-Outcome attempt_run(const Station *station, const Attempt *attempt, Message *task);
-void outcome_clear(Outcome *outcome);
+#define BRIEF_SECONDS 0.02
+
+/* Sets the attempt's outcome. */
+void attempt_run(const Station *station, Attempt *attempt);

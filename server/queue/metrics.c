@@ -14,6 +14,7 @@ static const char *const descriptions[METRIC_COUNT][2] = {
     [METRIC_JOBS_FAILED] = {"jobs_failed_total", "Jobs that failed."},
     [METRIC_JOBS_CANCELLED] = {"jobs_cancelled_total", "Jobs cancelled."},
     [METRIC_JOBS_DELETED] = {"jobs_deleted_total", "Jobs removed, by request or by retention."},
+    [METRIC_CONVERSIONS] = {"conversions_total", "Results converted to another format."},
     [METRIC_WORKER_FAULTS] = {"worker_faults_total", "Workers that crashed, hung or outgrew."},
     [METRIC_DEVICES_RETIRED] = {"devices_retired", "OpenCL devices out of use after faults."},
     [METRIC_WORKERS] = {"workers", "Jobs that can run at once, without the spare worker."},

@@ -7,6 +7,10 @@
 
 #define MAX_RUNNERS 256
 
+/* A commit takes longer than a tiny job. So while jobs are brief a runner claims several at once,
+ * and at the first that is not, it gives the others back. */
+#define MAX_HAND 16
+
 /* How often to look for what no event announces: other daemons' jobs, or a store that is back. */
 #define POLL_SECONDS 0.2
 #define SATURATED_AFTER_SECONDS 0.5
@@ -15,6 +19,7 @@ typedef struct {
     Runners *all;
     pthread_t thread;
     Process process;
+    GPtrArray *hand; /* the attempts that it has claimed */
     /* Under the lock. */
     char gpu[16];
     double busy_since; /* 0 while idle */
@@ -48,7 +53,7 @@ static bool is_spare(const Runner *runner)
 }
 
 /* Waits until it is worth asking the store, and returns false when it is time to stop. `seen` is
- * the count of wakings before the last claim, if that found nothing. */
+ * the count of wakings when it last asked. */
 static bool await_work(Runner *runner, uint64_t *seen, bool polls)
 {
     Runners *self = runner->all;
@@ -74,8 +79,8 @@ static bool await_saturation(Runners *self)
 static void set_busy(Runner *runner, bool busy)
 {
     LOCKED(&runner->all->lock);
+    metrics_add(METRIC_WORKERS_BUSY, busy - (runner->busy_since != 0));
     runner->busy_since = busy ? clock_now() : 0;
-    metrics_add(METRIC_WORKERS_BUSY, busy ? 1 : -1);
 }
 
 static void take_up_gpu(Runner *runner)
@@ -90,53 +95,92 @@ static void take_up_gpu(Runner *runner)
     }
 }
 
-/* An outcome outlasts a full disk or an absent database. If the daemon stops first, the job's
- * lease runs out instead. */
-static void record(Runners *self, const Attempt *attempt, const Outcome *outcome)
-{
-    Problem problem;
-    for (int tries = 0; !store_finish(self->store, attempt, outcome, &problem); tries++) {
-        if (tries == 0)
-            LOG(LOG_ERROR, "outcome_delayed", {"job", attempt->job},
-                {"detail", problem.error.message});
-        if (self->interrupted)
-            return;
-        clock_sleep(POLL_SECONDS);
-    }
-}
-
-static void run_job(Runner *runner, const Attempt *attempt, Message *task)
+/* Outcomes outlast a full disk or an absent database. If the daemon stops first, their leases run
+ * out instead. */
+static bool exchange(Runner *runner, int wanted)
 {
     Runners *self = runner->all;
-    Station station = {self->store, self->faults, &runner->process, &self->interrupted,
-                       is_spare(runner) ? self->options->quick_seconds : 0};
-    set_busy(runner, true);
+    ClaimOrder order = is_spare(runner) ? CLAIM_QUICK : CLAIM_NEXT;
+    Problem problem;
+    for (int tries = 0; !store_exchange(self->store, runner->hand, order, wanted, &problem);
+         tries++) {
+        if (!runner->hand->len || self->interrupted)
+            return false;
+        if (tries == 0)
+            LOG(LOG_ERROR, "outcome_delayed", {"job", ((Attempt *)runner->hand->pdata[0])->job},
+                {"detail", problem.error.message});
+        clock_sleep(POLL_SECONDS);
+    }
+    return true;
+}
+
+static void settle_others(void *data, Attempt *slow)
+{
+    Runner *runner = data;
+    guint position = 0;
+    Problem problem;
+    if (runner->hand->len == 1 || !g_ptr_array_find(runner->hand, slow, &position))
+        return;
+    g_ptr_array_steal_index(runner->hand, position);
+    store_exchange(runner->all->store, runner->hand, CLAIM_NEXT, 0, &problem);
+    g_ptr_array_add(runner->hand, slow);
+}
+
+/* Returns how many jobs it is worth claiming next. */
+static int play_hand(Runner *runner)
+{
+    Runners *self = runner->all;
+    Station station = {self->store,
+                       self->faults,
+                       &runner->process,
+                       &self->interrupted,
+                       is_spare(runner) ? self->options->quick_seconds : 0,
+                       settle_others,
+                       runner};
     take_up_gpu(runner);
-    Outcome outcome = attempt_run(&station, attempt, task);
-    record(self, attempt, &outcome);
-    outcome_clear(&outcome);
+    double began = clock_now();
+    int count = (int)runner->hand->len;
+    for (int i = 0; i < count; i++) {
+        double deadline = clock_now() + BRIEF_SECONDS;
+        attempt_run(&station, runner->hand->pdata[i]);
+        if (clock_now() >= deadline)
+            return 1;
+    }
+    double pace = (clock_now() - began + 1e-6) / count;
+    return (int)CLAMP(BRIEF_SECONDS / pace, 1, MIN(2 * count, MAX_HAND));
+}
+
+static bool may_go_on(Runner *runner)
+{
+    LOCKED(&runner->all->lock);
+    return !runner->all->draining && (!is_spare(runner) || saturated(runner->all));
+}
+
+/* Runs jobs until none is ready. Returns false if the store failed. */
+static bool work_through_queue(Runner *runner)
+{
+    bool ok = true;
+    for (int wanted = 1; (ok = exchange(runner, wanted)) && runner->hand->len;) {
+        set_busy(runner, true);
+        wanted = play_hand(runner);
+        wanted = may_go_on(runner) ? wanted : 0;
+    }
     set_busy(runner, false);
+    return ok;
 }
 
 static void *run(void *data)
 {
     Runner *runner = data;
     Runners *self = runner->all;
-    ClaimOrder order = is_spare(runner) ? CLAIM_QUICK : CLAIM_NEXT;
+    runner->hand = attempts_new();
     uint64_t seen = 0;
-    bool claimed = true;
-    while (await_work(runner, &seen, !claimed || store_is_shared(self->store)) &&
-           (!is_spare(runner) || await_saturation(self))) {
-        g_auto(Message) task = message_new("run");
-        Attempt attempt;
-        Problem problem;
-        claimed = store_claim(self->store, order, &attempt, task.blobs, &problem);
-        if (claimed && *attempt.job) {
-            run_job(runner, &attempt, &task);
-            seen = 0;
-        }
-    }
+    bool ok = true;
+    while (await_work(runner, &seen, !ok || store_is_shared(self->store)) &&
+           (!is_spare(runner) || await_saturation(self)))
+        ok = work_through_queue(runner);
     process_stop(&runner->process);
+    g_ptr_array_unref(runner->hand);
     return NULL;
 }
 

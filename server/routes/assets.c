@@ -5,6 +5,8 @@ static bool save(Request *request, Blob *asset, Problem *problem)
 {
     Store *store = request->service->store;
     Body *body = &request->body;
+    if (!request_spool_body(request, problem))
+        return false;
     digest_finish(g_steal_pointer(&body->hash), asset->id);
     /* If the store fails, the commit may still have happened, so the file is left for the sweep. */
     return blob_folder_has_room(store_folder(store), 0, problem) &&
@@ -42,7 +44,7 @@ static void get_asset(Request *request)
     if (!store_get_asset(request->service->store, request->id, &asset, &problem))
         reply_problem(request, &problem);
     else if (!download_is_known(request, &download))
-        download_send(request, &download, &asset, false);
+        download_send_stored(request, &download, &asset);
 }
 
 void route_get_asset(Request *request)

@@ -2,6 +2,7 @@
 #include "routes/routes.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,51 +69,65 @@ static bool asks_for_part(const Request *request, const Download *download, uint
     return (!condition || g_str_equal(condition, tag)) && parse_range(range, size, span);
 }
 
-static bool attach(Request *request, const Blob *blob, Span span, Problem *problem)
+bool download_open(const Request *request, Blob *blob, Content *content, Problem *problem)
 {
-    Reply *reply = &request->reply;
-    reply->offset = span.begin;
-    reply->size = span.end - span.begin;
-    if (blob->body) {
-        reply->body = g_memdup2(blob->body + span.begin, reply->size);
+    *content = (Content){*blob, -1};
+    if (g_steal_pointer(&blob->body))
         return true;
-    }
-    reply->file = blob_open(store_folder(request->service->store), blob->name);
-    if (reply->file >= 0)
-        return lseek(reply->file, 0, SEEK_END) == (off_t)blob->size ||
-               problem_set(problem, 500, "the stored file %s has changed size", blob->name);
-    return errno == ENOENT ? problem_set(problem, 404, "the stored file has been removed")
-                           : problem_from_errno(problem, "opening a stored file");
+    content->file = blob_open(store_folder(request->service->store), blob->name);
+    if (content->file < 0)
+        return errno == ENOENT ? problem_set(problem, 404, "the stored file has been removed")
+                               : problem_from_errno(problem, "opening a stored file");
+    return lseek(content->file, 0, SEEK_END) == (off_t)blob->size ||
+           problem_set(problem, 500, "the stored file %s has changed size", blob->name);
 }
 
-void download_send(Request *request, const Download *download, const Blob *blob, bool temporary)
+static void refuse_range(Request *request, uint64_t size)
 {
-    Span span = {0, blob->size};
-    bool partial = asks_for_part(request, download, blob->size, &span);
-    g_autofree char *size = g_strdup_printf("%" G_GUINT64_FORMAT, blob->size);
     Problem problem;
-    bool ok = false;
+    reply_header(request, "Content-Range", "bytes */%" PRIu64, size);
+    problem_set(&problem, 416, "the range is outside the %" PRIu64 " bytes that there are", size);
+    reply_problem(request, &problem);
+}
+
+static void attach(Reply *reply, Content *content, Span span)
+{
+    reply->offset = span.begin;
+    reply->size = span.end - span.begin;
+    reply->file = content->file;
+    content->file = -1;
+    if (content->blob.body)
+        reply->body = g_memdup2(content->blob.body + span.begin, reply->size);
+}
+
+void download_send(Request *request, const Download *download, Content *content)
+{
+    uint64_t size = content->blob.size;
+    Span span = {0, size};
+    bool partial = asks_for_part(request, download, size, &span);
     if (partial && span.begin == span.end) {
-        reply_header(request, "Content-Range", "bytes */%s", size);
-        problem_set(&problem, 416, "the range is outside the %s bytes that there are", size);
-    } else {
-        ok = attach(request, blob, span, &problem);
-    }
-    if (temporary && !blob->body)
-        blob_remove(store_folder(request->service->store), blob->name);
-    if (!ok) {
-        reply_problem(request, &problem);
+        refuse_range(request, size);
         return;
     }
     if (partial)
-        reply_header(request, "Content-Range",
-                     "bytes %" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT "/%s", span.begin,
+        reply_header(request, "Content-Range", "bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64, span.begin,
                      span.end - 1, size);
     add_validators(request, download);
     reply_header(request, "Content-Type", "%s", download->media_type);
     reply_header(request, "Content-Disposition", "attachment; filename=\"%s\"",
                  download->file_name);
     reply_header(request, "Accept-Ranges", "bytes");
+    attach(&request->reply, content, span);
     request->reply.status = partial ? 206 : 200;
-    request_complete(request);
+    request_resume(request);
+}
+
+void download_send_stored(Request *request, const Download *download, Blob *blob)
+{
+    g_auto(Content) content = NO_CONTENT;
+    Problem problem;
+    if (download_open(request, blob, &content, &problem))
+        download_send(request, download, &content);
+    else
+        reply_problem(request, &problem);
 }

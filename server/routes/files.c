@@ -45,7 +45,7 @@ static void send_file(Request *request, const EmbeddedFile *file, const char *na
     request->reply.body = g_memdup2(file->data, file->size);
     request->reply.size = file->size;
     request->reply.status = 200;
-    request_complete(request);
+    request_resume(request);
 }
 
 void route_page(Request *request)

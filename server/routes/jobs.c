@@ -89,6 +89,7 @@ void route_get_job(Request *request)
         return;
     }
     request->deadline = clock_now() + wait;
+    request->wakes_in = service->lanes.queries;
     lane_pass(service->lanes.queries, request, get_job);
 }
 

@@ -1,5 +1,6 @@
 /* A job's result: as it is stored, or converted by a worker. */
 #include "base/version.h"
+#include "queue/metrics.h"
 #include "routes/routes.h"
 
 #define QUERY_MEMORY (1 << 20)
@@ -27,17 +28,20 @@ static bool read_form(const Request *request, Form *form, Problem *problem)
     return ok || problem_from_error(problem, &error);
 }
 
-bool result_check_query(const Request *request, Problem *problem)
+Lane *result_lane(const Request *request, Problem *problem)
 {
     Form form;
-    return read_form(request, &form, problem);
+    if (!read_form(request, &form, problem))
+        return NULL;
+    const Service *service = request->service;
+    return form.is_stored_form ? service->lanes.queries : service->lanes.conversions;
 }
 
 typedef struct {
     Form form;
     JobRecord record;
     Message task; /* holds the blobs */
-    const Blob *result;
+    Blob *result;
     char tag[DIGEST_SIZE], file_name[64];
     Download download;
 } Found;
@@ -79,14 +83,13 @@ static void describe_download(const Request *request, Found *found)
                    found->form.is_stored_form ? found->result->name : found->tag, found->file_name};
 }
 
-/* Leaves `result` NULL if the job has none. Inputs are loaded only when it is time to convert. */
-static bool find(Request *request, bool to_convert, Found *found, Problem *problem)
+/* Leaves `result` NULL if the job has none. */
+static bool find(Request *request, Found *found, Problem *problem)
 {
     found->task = message_new("convert");
     if (!read_form(request, &found->form, problem) ||
         !store_get_result(request->service->store, &request->caller, request->id,
-                          to_convert && found->form.wants_inputs, &found->record, found->task.blobs,
-                          problem))
+                          found->form.wants_inputs, &found->record, found->task.blobs, problem))
         return false;
     found->result = blobs_find(found->task.blobs, "result");
     if (found->result)
@@ -94,40 +97,47 @@ static bool find(Request *request, bool to_convert, Found *found, Problem *probl
     return true;
 }
 
-static void convert(Request *request)
+static bool convert(const Request *request, const Found *found, Content *content, Problem *problem)
 {
     Service *service = request->service;
-    g_auto(Found) found = {0};
-    Problem problem;
-    if (!find(request, true, &found, &problem) ||
-        (!found.result && !explain_absence(&found.record, &problem))) {
-        reply_problem(request, &problem);
-        return;
-    }
-    if (download_is_known(request, &found.download))
-        return;
     g_auto(Message) answer = {0};
     char name[ID_SIZE];
     id_new(name);
-    cJSON_AddStringToObject(found.task.head, "name", name);
-    if (helpers_ask(service->converters, &found.task, &answer, &problem)) {
-        download_send(request, &found.download, blobs_find(answer.blobs, "output"), true);
-    } else {
+    cJSON_AddStringToObject(found->task.head, "name", name);
+    metrics_add(METRIC_CONVERSIONS, 1);
+    bool ok = helpers_ask(service->converters, &found->task, &answer, problem) &&
+              download_open(request, blobs_find(answer.blobs, "output"), content, problem);
+    if (!content->blob.body)
         blob_remove(store_folder(service->store), name);
-        reply_problem(request, &problem);
-    }
+    if (!ok && problem->status == 507)
+        conversions_expire(service->conversions, 0);
+    conversions_put(service->conversions, found->tag, ok ? content : NULL);
+    return ok;
 }
 
-static void send_found(Request *request, const Found *found)
+static void send_converted(Request *request, const Found *found)
+{
+    g_auto(Content) content = NO_CONTENT;
+    Problem problem;
+    if (conversions_get(request->service->conversions, found->tag, &content) ||
+        convert(request, found, &content, &problem))
+        download_send(request, &found->download, &content);
+    else
+        reply_problem(request, &problem);
+}
+
+static void deliver(Request *request, const Found *found)
 {
     Problem problem;
     if (!found->result) {
         explain_absence(&found->record, &problem);
         reply_problem(request, &problem);
-    } else if (!found->form.is_stored_form) {
-        lane_pass(request->service->lanes.conversions, request, convert);
-    } else if (!download_is_known(request, &found->download)) {
-        download_send(request, &found->download, found->result, false);
+    } else if (download_is_known(request, &found->download)) {
+        return;
+    } else if (found->form.is_stored_form) {
+        download_send_stored(request, &found->download, found->result);
+    } else {
+        send_converted(request, found);
     }
 }
 
@@ -135,15 +145,20 @@ static void get_result(Request *request)
 {
     g_auto(Found) found = {0};
     Problem problem;
-    if (find(request, false, &found, &problem))
-        send_found(request, &found);
+    if (find(request, &found, &problem))
+        deliver(request, &found);
     else
         reply_problem(request, &problem);
 }
 
 void route_get_result(Request *request)
 {
-    lane_pass(request->service->lanes.queries, request, get_result);
+    Problem problem;
+    Lane *lane = result_lane(request, &problem);
+    if (lane)
+        lane_pass(lane, request, get_result);
+    else
+        reply_problem(request, &problem);
 }
 
 void result_await(Request *request)
@@ -152,10 +167,10 @@ void result_await(Request *request)
     uint64_t stamp = waiters_stamp(waiters, request->id);
     g_auto(Found) found = {0};
     Problem problem;
-    if (!find(request, false, &found, &problem)) {
+    if (!find(request, &found, &problem)) {
         reply_problem(request, &problem);
     } else if (job_state_has_ended(found.record.state)) {
-        send_found(request, &found);
+        deliver(request, &found);
     } else if (request->deadline > 0) {
         waiters_park(waiters, request, stamp, result_await);
     } else {

@@ -92,7 +92,7 @@ static void prepare_body(Request *request, BodyKind kind)
     body->limit = kind == TAKES_JOB     ? (uint64_t)service->options->max_json_bytes
                   : kind == TAKES_ASSET ? (uint64_t)service->options->max_asset_bytes
                                         : SMALL_BODY_BYTES;
-    if (kind == TAKES_JOB || kind == TAKES_SETTINGS)
+    if (kind != TAKES_NOTHING)
         body->text = g_string_new(NULL);
     if (kind == TAKES_ASSET) {
         char name[ID_SIZE];
@@ -115,7 +115,7 @@ bool routes_admit(Request *request, uint64_t length, Problem *problem)
         return false;
     if (route->body == TAKES_JOB && service->draining)
         return problem_set(problem, 503, "the daemon is stopping");
-    request->step = route->step;
+    request->route = route->step;
     prepare_body(request, route->body);
     return request_check_size(request, length, problem);
 }

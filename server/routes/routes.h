@@ -21,8 +21,8 @@ cJSON *openapi_document(void);
 
 cJSON *job_record_to_json(const JobRecord *record);
 
-/* Refuses a query that no result could satisfy. */
-bool result_check_query(const Request *request, Problem *problem);
+/* The lane in which to send the result that the query asks for, or NULL if it is a bad query. */
+Lane *result_lane(const Request *request, Problem *problem);
 
 /* A step that waits until the job in the request's `id` has ended, and then sends its result. */
 Step result_await;
@@ -36,5 +36,9 @@ typedef struct {
 /* Replies 304 and returns true if the client already has these bytes. */
 bool download_is_known(Request *request, const Download *download);
 
-/* Replies with the blob, or the range of it that is asked for. A `temporary` file is removed. */
-void download_send(Request *request, const Download *download, const Blob *blob, bool temporary);
+/* Takes the blob's body, or opens its file. */
+bool download_open(const Request *request, Blob *blob, Content *content, Problem *problem);
+
+/* These reply with the bytes, or the range of them that is asked for. */
+void download_send(Request *request, const Download *download, Content *content);
+void download_send_stored(Request *request, const Download *download, Blob *blob);

@@ -144,13 +144,14 @@ static void run(Request *request)
     if (is_new && !job_state_has_ended(record.state))
         waiters_park(waiters, request, stamp, result_await);
     else
-        result_await(request);
+        lane_pass(request->wakes_in, request, result_await);
 }
 
 void route_run(Request *request)
 {
     Problem problem;
-    if (result_check_query(request, &problem))
+    request->wakes_in = result_lane(request, &problem);
+    if (request->wakes_in)
         lane_pass(request->service->lanes.submissions, request, run);
     else
         reply_problem(request, &problem);

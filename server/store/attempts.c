@@ -5,15 +5,16 @@
 /* Someone may still be waiting for a job this new. The bound also limits what the spare worker
  * can waste on a deep queue of long jobs. */
 #define QUICK_AGE_MILLISECONDS 30000
+#define QUICK_GRACE_MILLISECONDS 500
 
 #define IS_HELD "id = $1 AND attempts = $2 AND state = 'running'"
 #define ATTEMPT(attempt) TEXT((attempt)->job), INTEGER((attempt)->number)
 
-#define SELECT_READY                                                                \
-    "SELECT id, attempts, timeout, cpu_only_reason FROM jobs job WHERE " IS_QUEUED  \
-    " AND NOT EXISTS (SELECT 1 FROM jobs twin"                                      \
-    "  WHERE twin.work_key = job.work_key AND twin.state = 'running')"              \
-    " AND NOT EXISTS (SELECT 1 FROM needs JOIN jobs needed ON needed.id = needs.id" \
+#define SELECT_READY                                                                             \
+    "SELECT id, attempts, timeout, cpu_only_reason, request_size FROM jobs job WHERE " IS_QUEUED \
+    " AND NOT EXISTS (SELECT 1 FROM jobs twin"                                                   \
+    "  WHERE twin.work_key = job.work_key AND twin.state = 'running')"                           \
+    " AND NOT EXISTS (SELECT 1 FROM needs JOIN jobs needed ON needed.id = needs.id"              \
     "  WHERE needs.job = job.id AND needed.state <> 'succeeded') "
 
 static int64_t lease_end(const Work *work)
@@ -21,48 +22,51 @@ static int64_t lease_end(const Work *work)
     return work->sql->now + (int64_t)(work->options->lease_seconds * 1000);
 }
 
-typedef struct {
-    ClaimOrder order;
-    Attempt *attempt;
-    GArray *blobs;
-} ClaimCall;
+static void free_attempt(void *data)
+{
+    Attempt *attempt = data;
+    g_array_unref(attempt->blobs);
+    blob_clear(&attempt->outcome.result);
+    g_free(attempt->outcome.stages);
+    g_free(attempt);
+}
+
+GPtrArray *attempts_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_attempt);
+}
 
 static bool find_ready(Work *work, ClaimOrder order)
 {
     if (order == CLAIM_NEXT)
         return sql_first(work->sql, SELECT_READY "ORDER BY priority DESC, position LIMIT 1",
                          NOTHING);
+    /* Among several daemons, one with a regular worker free gets the first chance. */
+    int64_t newest = work->sql->now - (work->options->store ? QUICK_GRACE_MILLISECONDS : 0);
     return sql_first(work->sql,
-                     SELECT_READY "AND is_long = 0 AND created > $1"
+                     SELECT_READY "AND is_long = 0 AND created BETWEEN $1 AND $2"
                                   " ORDER BY priority DESC, position DESC LIMIT 1",
-                     WITH(INTEGER(work->sql->now - QUICK_AGE_MILLISECONDS)));
+                     WITH(INTEGER(work->sql->now - QUICK_AGE_MILLISECONDS), INTEGER(newest)));
 }
 
-static void claim(Work *work, void *data)
+/* Claims the job in the current row. */
+static Attempt *claim(Work *work)
 {
-    const ClaimCall *call = data;
-    Attempt *attempt = call->attempt;
     Sql *sql = work->sql;
-    *attempt = (Attempt){0};
-    g_array_set_size(call->blobs, 0);
-    if (!find_ready(work, call->order))
-        return;
+    Attempt *attempt = g_new0(Attempt, 1);
     COPY_TEXT(attempt->job, sql_text(sql, 0));
     attempt->number = (int)sql_integer(sql, 1) + 1;
     attempt->timeout = (double)sql_integer(sql, 2) / 1000;
     COPY_TEXT(attempt->cpu_only_reason, sql_text(sql, 3) ? sql_text(sql, 3) : "");
+    attempt->blobs = blobs_new();
     sql_change(sql,
                "UPDATE jobs SET state = 'running', attempts = $2, started = $3, lease_until = $4,"
                " solver_version = $5, progress = 0 WHERE id = $1",
                WITH(ATTEMPT(attempt), INTEGER(sql->now), INTEGER(lease_end(work)),
                     INTEGER(SOLVER_VERSION)));
-    inputs_load(work, attempt->job, call->blobs);
+    inputs_load(work, attempt->job, attempt->blobs);
     work_tell(work, EVENT_STARTED, attempt->job, NULL);
-}
-
-bool store_claim(Store *store, ClaimOrder order, Attempt *attempt, GArray *blobs, Problem *problem)
-{
-    return store_write(store, claim, &(ClaimCall){order, attempt, blobs}, problem);
+    return attempt;
 }
 
 static bool is_held(Work *work, const Attempt *attempt)
@@ -169,21 +173,20 @@ static void count_fault(Work *work, const char *id, const Outcome *outcome)
     fail(work, id, &problem, true);
 }
 
-typedef struct {
-    const Attempt *attempt;
-    const Outcome *outcome;
-} FinishCall;
-
-static void finish(Work *work, void *data)
+static void finish(Work *work, const Attempt *attempt)
 {
-    const FinishCall *call = data;
-    const Outcome *outcome = call->outcome;
-    const char *id = call->attempt->job;
-    if (!is_held(work, call->attempt)) {
+    const Outcome *outcome = &attempt->outcome;
+    const char *id = attempt->job;
+    if (!is_held(work, attempt)) {
         blob_discard(work, &outcome->result);
         return;
     }
     switch (outcome->type) {
+    case OUTCOME_UNSTARTED:
+        sql_change(work->sql, "UPDATE jobs SET attempts = attempts - 1 WHERE id = $1",
+                   WITH(TEXT(id)));
+        requeue(work, id, "the job before it is taking a while");
+        break;
     case OUTCOME_SUCCEEDED:
         succeed(work, id, outcome);
         break;
@@ -209,9 +212,35 @@ static void finish(Work *work, void *data)
     }
 }
 
-bool store_finish(Store *store, const Attempt *attempt, const Outcome *outcome, Problem *problem)
+typedef struct {
+    const GPtrArray *done;
+    GPtrArray *claimed;
+    ClaimOrder order;
+    int wanted;
+} ExchangeCall;
+
+static void exchange(Work *work, void *data)
 {
-    return store_write(store, finish, &(FinishCall){attempt, outcome}, problem);
+    const ExchangeCall *call = data;
+    for (guint i = 0; i < call->done->len; i++)
+        finish(work, call->done->pdata[i]);
+    g_ptr_array_set_size(call->claimed, 0);
+    /* A large request is no quick job, and a hand of them would take much memory. */
+    for (bool small = true;
+         small && (int)call->claimed->len < call->wanted && find_ready(work, call->order);) {
+        small = sql_integer(work->sql, 4) <= BLOB_INLINE_LIMIT;
+        g_ptr_array_add(call->claimed, claim(work));
+    }
+}
+
+bool store_exchange(Store *store, GPtrArray *hand, ClaimOrder order, int wanted, Problem *problem)
+{
+    g_autoptr(GPtrArray) claimed = attempts_new();
+    if (!store_write(store, exchange, &(ExchangeCall){hand, claimed, order, wanted}, problem))
+        return false;
+    g_ptr_array_set_size(hand, 0);
+    g_ptr_array_extend_and_steal(hand, g_steal_pointer(&claimed));
+    return true;
 }
 
 /* A daemon's death is not the job's fault, so it does not count towards giving up. */

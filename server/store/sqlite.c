@@ -143,6 +143,7 @@ Sql *sqlite_open(const char *path, Problem *problem)
     Sqlite *self = g_new0(Sqlite, 1);
     self->sql.engine = &engine;
     self->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (check(self, sqlite3_open_v2(path, &self->database, flags, NULL)))
         script(&self->sql, "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL;"

@@ -137,29 +137,8 @@ bool store_get_asset(Store *store, const char *id, Blob *asset, Problem *problem
 /* What runners do. The attempt's number fences every write: once a job has been cancelled or given
  * to another runner, the old attempt changes nothing. */
 
-typedef struct {
-    char job[ID_SIZE]; /* empty if there was nothing to claim */
-    int number;
-    double timeout;
-    char cpu_only_reason[256];
-} Attempt;
-
 typedef enum {
-    CLAIM_NEXT,  /* by priority, then age */
-    CLAIM_QUICK, /* a recent job not yet known to be long, newest first */
-} ClaimOrder;
-
-/* Passes over jobs that wait for others, or for equal work that is running. `blobs` gets "request"
- * and the job's needs. */
-bool store_claim(Store *store, ClaimOrder order, Attempt *attempt, GArray *blobs, Problem *problem);
-
-/* Both set `held` to whether the attempt still counts. Renewing extends the lease; `stages` may be
- * NULL. */
-bool store_check_attempt(Store *store, const Attempt *attempt, bool *held, Problem *problem);
-bool store_renew(Store *store, const Attempt *attempt, double progress, const char *stages,
-                 bool *held, Problem *problem);
-
-typedef enum {
+    OUTCOME_UNSTARTED, /* as if it had never been claimed */
     OUTCOME_SUCCEEDED,
     OUTCOME_FAILED,
     OUTCOME_REFUSED,     /* failed as equal work would */
@@ -176,8 +155,33 @@ typedef struct {
     char cpu_only_reason[256]; /* for later attempts */
 } Outcome;
 
-/* Safe to repeat after a failure. */
-bool store_finish(Store *store, const Attempt *attempt, const Outcome *outcome, Problem *problem);
+typedef struct {
+    char job[ID_SIZE];
+    int number;
+    double timeout;
+    char cpu_only_reason[256];
+    GArray *blobs; /* "request" and the job's needs */
+    Outcome outcome;
+} Attempt;
+
+/* A GPtrArray that owns its attempts. */
+GPtrArray *attempts_new(void);
+
+typedef enum {
+    CLAIM_NEXT,  /* by priority, then age */
+    CLAIM_QUICK, /* a recent job not yet known to be long, newest first */
+} ClaimOrder;
+
+/* In one commit, records the outcomes of the attempts in `hand`, and replaces them with up to
+ * `wanted` new ones. It passes over jobs that wait for others, or for equal work that is running.
+ * After a failure the hand is as it was, and the call is safe to repeat. */
+bool store_exchange(Store *store, GPtrArray *hand, ClaimOrder order, int wanted, Problem *problem);
+
+/* Both set `held` to whether the attempt still counts. Renewing extends the lease; `stages` may be
+ * NULL. */
+bool store_check_attempt(Store *store, const Attempt *attempt, bool *held, Problem *problem);
+bool store_renew(Store *store, const Attempt *attempt, double progress, const char *stages,
+                 bool *held, Problem *problem);
 
 /* Upkeep. */
 

@@ -85,7 +85,7 @@ class Crowd:
             while not self.stopping.is_set():
                 self.one_job(chance)
                 if chance.random() < 0.2:
-                    self.one_asset(chance.randbytes(chance.choice([100, 100000])))
+                    self.one_asset(chance.randbytes(chance.choice([100, 100000, 600000])))
                     self.ask("GET", chance.choice(["/v1/jobs?limit=5", "/metrics"]))
         except Exception as failure:
             self.failures.append(failure)

@@ -41,7 +41,7 @@ def test_a_client_that_sends_first_still_hears_the_refusal(daemon):
 def test_an_asset_past_the_limit_leaves_no_file(start_daemon):
     daemon = start_daemon(max_asset_bytes="1M")
     daemon.post("/v1/assets", iter([bytes(1 << 20), b"x"])).problem(413)
-    with begin(daemon, post_head("/v1/assets", 1 << 20) + "x" * 200000):
+    with begin(daemon, post_head("/v1/assets", 1 << 20) + "x" * 400000):
         eventually(daemon.files)
     eventually(lambda: not daemon.files())
     daemon.upload(bytes(1 << 20))

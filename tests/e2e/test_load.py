@@ -20,7 +20,7 @@ def descriptors(pid):
 
 
 def test_200_clients_get_no_5xx_and_memory_stays_flat(start_daemon, answers):
-    daemon = start_daemon(workers=2, threads=1)
+    daemon = start_daemon(workers=2, threads=1, sweep_seconds=1)
     pid = daemon.process.pid
     samples = []
     with Crowd(200, lambda: daemon, answers, wait=5) as crowd:

@@ -24,8 +24,9 @@ def start(start_daemon, store):
     return functools.partial(start_daemon, quick_seconds=0, threads=1, **store)
 
 
-def started_order(daemon, ids):
-    return [event["job"] for event in daemon.events("job_started") if event["job"] in ids]
+def run_order(daemon, ids):
+    """With one worker, jobs end in the order in which they run."""
+    return [event["job"] for event in daemon.events("job_succeeded") if event["job"] in ids]
 
 
 def cancel(daemon, job):
@@ -54,8 +55,23 @@ def test_jobs_run_by_priority_then_age(start):
         assert [job["id"] for job in queued["jobs"] + rest["jobs"]] == ids[::-1]
         assert daemon.metric("ropewalk_jobs_queued") == 5
     daemon.wait(ids[0])
-    assert started_order(daemon, ids) == [ids[i] for i in [1, 4, 2, 3, 0]]
+    assert run_order(daemon, ids) == [ids[i] for i in [1, 4, 2, 3, 0]]
     patch({"priority": 1}).problem(409)
+
+
+def test_brief_jobs_are_not_held_up_by_a_long_one_claimed_with_them(start):
+    daemon = start()
+    with daemon.solvers_paused():
+        daemon.wait_until_running(daemon.submit(tiny(-1)))
+        before = [daemon.submit(tiny(seed)) for seed in range(10)]
+        long = daemon.submit(endless())
+        behind = [daemon.submit(tiny(seed)) for seed in range(10, 20)]
+    assert [daemon.wait(job)["attempts"] for job in before] == [1] * 10
+    daemon.wait_until_running(long)
+    eventually(lambda: daemon.metric("ropewalk_jobs_queued") == 10)
+    cancel(daemon, long)
+    assert [daemon.wait(job)["attempts"] for job in behind] == [1] * 10
+    assert run_order(daemon, before + behind) == before + behind
 
 
 def test_a_long_poll_ends_with_the_job_or_the_time(start):
@@ -166,7 +182,7 @@ def test_a_job_waits_for_the_jobs_it_needs(start):
         dry = daemon.post("/v1/jobs", after(first, "cloud"), dry_run=1).expect(200)
         assert dry.json()["estimate"] is None
     daemon.wait(second)
-    assert started_order(daemon, [first, second, other]) == [other, first, second]
+    assert run_order(daemon, [first, second, other]) == [other, first, second]
     expected = daemon.result(first).json()["geometry"]
     delete(daemon, first).expect(204)
     assert daemon.result(second).json()["geometry"] == expected

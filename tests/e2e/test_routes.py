@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import random
 import socket
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from jobs import after, large, tiny
@@ -63,8 +65,10 @@ def test_assets_come_back_under_their_digest(daemon, size):
 
 
 def test_a_chunked_upload_equals_a_plain_one(daemon):
-    sent = daemon.post("/v1/assets", iter([b"abc" * 30000, b"d"])).expect(201)
-    assert sent.json()["id"] == hashlib.sha256(b"abc" * 30000 + b"d").hexdigest()
+    chance = random.Random(1)
+    chunks = [chance.randbytes(chance.choice([1, 100, 5000, 300000])) for _ in range(200)]
+    sent = daemon.post("/v1/assets", iter(chunks)).expect(201)
+    assert sent.json()["id"] == hashlib.sha256(b"".join(chunks)).hexdigest()
 
 
 @pytest.mark.parametrize("job", [tiny(3), large(3)], ids=["in the database", "a file"])
@@ -96,6 +100,17 @@ def test_conversions_have_their_own_tags(daemon):
     job = daemon.wait(daemon.submit(tiny(4)))["id"]
     tags = {daemon.result(job, format=f).headers["ETag"] for f in ["json", "obj", "safetensors"]}
     assert len(tags) == 3
+
+
+@pytest.mark.parametrize(("cache", "conversions"), [("4G", 2), ("0", 21)])
+def test_many_nodes_cost_one_conversion(start_daemon, cache, conversions):
+    daemon = start_daemon(cache_bytes=cache)
+    job = daemon.wait(daemon.submit(large()))["id"]
+    with ThreadPoolExecutor(10) as pool:
+        (text,) = set(pool.map(lambda _: daemon.result(job, format="obj").body, range(20)))
+    assert text.count(b"\nv ") == len(daemon.result(job).json()["geometry"]["cloud"]["points"])
+    assert daemon.metric("ropewalk_conversions_total") == conversions
+    assert len(daemon.files()) == 1
 
 
 def test_paging_visits_each_job_once_newest_first(start_daemon):

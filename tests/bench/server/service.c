@@ -21,8 +21,8 @@
 #define DOWNLOADS 15
 
 /* The seed makes each job distinct. */
-#define TINY_JOB                                                                              \
-    "{\"seed\": %d, \"stages\": [{\"kind\": \"chain.curve\"}], \"inputs\": {\"waypoints\":"   \
+#define TINY_JOB                                                                            \
+    "{\"seed\": %d, \"stages\": [{\"kind\": \"chain.curve\"}], \"inputs\": {\"waypoints\":" \
     " {\"points\": [[0, 1, 0], [1, 0.6, 0], [2, 1, 0.5]], \"curves\": [[0, 1, 2]]}}}"
 
 typedef struct {
@@ -118,8 +118,8 @@ static Server start_nginx(const char *program)
         "  server { listen 127.0.0.1:%d reuseport; root .; } }\n",
         g_get_user_name(), port);
     write_file("nginx.conf", settings);
-    Server nginx = {
-        start((const char *[]){program, "-p", here, "-c", "nginx.conf", "-e", "stderr", NULL}, NULL)};
+    Server nginx = {start(
+        (const char *[]){program, "-p", here, "-c", "nginx.conf", "-e", "stderr", NULL}, NULL)};
     g_snprintf(nginx.url, sizeof nginx.url, "http://127.0.0.1:%d", port);
     g_free(output_of("curl -fs --retry 5 --retry-connrefused %s/nginx.conf", nginx.url));
     return nginx;
@@ -161,7 +161,8 @@ static void compare_status(const Server *daemon, const Server *nginx)
 
 static double bytes_per_second(const char *url)
 {
-    g_autofree char *report = output_of("curl -fsS -o /dev/null -w rate=%%{speed_download} %s", url);
+    g_autofree char *report =
+        output_of("curl -fsS -o /dev/null -w rate=%%{speed_download} %s", url);
     return number_after(report, "rate=");
 }
 
@@ -219,13 +220,13 @@ static double sqlite_rows_per_second(void)
 /* Each request is checked, queued durably, solved, stored durably and returned as JSON. */
 static double jobs_per_second(const Server *daemon, int round)
 {
-    g_autofree char *script = g_strdup_printf(
-        "local seed = %d\n"
-        "function request()\n"
-        "  seed = seed + 1\n"
-        "  return wrk.format('POST', '/v1/run', nil, string.format('%s', seed))\n"
-        "end\n",
-        round * 10000000, TINY_JOB);
+    g_autofree char *script =
+        g_strdup_printf("local seed = %d\n"
+                        "function request()\n"
+                        "  seed = seed + 1\n"
+                        "  return wrk.format('POST', '/v1/run', nil, string.format('%s', seed))\n"
+                        "end\n",
+                        round * 10000000, TINY_JOB);
     write_file("jobs.lua", script);
     return requests_per_second("--script jobs.lua", daemon->url);
 }
@@ -240,8 +241,9 @@ static void compare_tiny_jobs(const Server *daemon)
     g_autofree char *metrics = output_of("curl -fsS %s/metrics", daemon->url);
     if (number_after(metrics, "\nropewalk_jobs_reused_total") != 0)
         g_error("the jobs were not distinct");
-    bench_ratio("Tiny distinct jobs, 32 clients, end to end", "bare SQLite, one durable commit a row",
-                ours / theirs, AT_LEAST, 0.25, "%.0f jobs against %.0f rows a second", ours, theirs);
+    bench_ratio("Tiny distinct jobs, 32 clients, end to end",
+                "bare SQLite, one durable commit a row", ours / theirs, AT_LEAST, 0.25,
+                "%.0f jobs against %.0f rows a second", ours, theirs);
 }
 
 static char *find_nginx(void)
