@@ -11,7 +11,7 @@ const Look *material_look(Material material)
         [MATERIAL_CLOTH] = {{0.88f, 0.83f, 0.8f}, .roughness = 0.8f, .opacity = 0.7f},
         [MATERIAL_IRON] = {{0.3f, 0.32f, 0.36f}, .roughness = 0.4f, .metallic = 1, .opacity = 1},
         [MATERIAL_ROPE] = {{0.7f, 0.52f, 0.27f}, .roughness = 0.85f, .opacity = 1},
-        [MATERIAL_WOOD] = {{0.42f, 0.23f, 0.1f}, .roughness = 0.75f, .opacity = 1},
+        [MATERIAL_WOOD] = {{0.3f, 0.15f, 0.065f}, .roughness = 0.75f, .opacity = 1},
     };
     return &looks[material];
 }

@@ -10,7 +10,9 @@
 #define VEIL_DENSITY 0.035f
 #define THREAD_DENSITY 0.55f
 #define DIMMING_BEHIND_SECTION 0.12f
-#define MAX_SPHERES_IN_SECTION 160
+
+/* A section shows the packed spheres within this many mean radii, over the number of spheres. */
+#define SPHERE_REACH 600.0
 
 typedef enum { PASS_SOLID, PASS_VEIL, PASS_CONTOUR } Pass;
 
@@ -232,7 +234,10 @@ static void draw_spheres(Canvas *canvas, const Camera *camera, const Geometry *g
     const Array *radii = attribute_of_width(geometry, DOMAIN_POINT, "radius", 1);
     const Array *inward = attribute_of_width(geometry, DOMAIN_POINT, "inward", 3);
     int count = radii && inward ? geometry->points.count : 0;
-    double nearness = min_d(2.0 * MAX_SPHERES_IN_SECTION / (count + 1), 0.5);
+    double mean_size = 0;
+    for (int point = 0; point < count; point++)
+        mean_size += number_at(radii, key, point, 0) * camera->scale / count;
+    double reach = mean_size * SPHERE_REACH / (count + 1);
     for (int point = 0; point < count; point++) {
         float radius = number_at(radii, key, point, 0);
         Vec3 direction = vec3(number_at(inward, key, point, 0), number_at(inward, key, point, 1),
@@ -240,7 +245,7 @@ static void draw_spheres(Canvas *canvas, const Camera *camera, const Geometry *g
         Vec3d center = camera_place(
             camera, vec3_add_scaled(point_at(geometry, key, point), direction, radius));
         double size = radius * camera->scale, offset = past_section(camera, center);
-        if (abs_d(offset) < nearness * size)
+        if (abs_d(offset) < min_d(reach, 0.8 * size))
             draw_circle(canvas, camera,
                         vec3d_add_scaled(center, camera_turn(camera, camera->cut), -offset),
                         sqrt_d(size * size - offset * offset));
@@ -273,7 +278,8 @@ void draw_setting(Canvas *canvas, const Camera *camera, const Setting *setting, 
     for (pen.pass = PASS_SOLID; pen.pass <= PASS_VEIL; pen.pass++)
         for (int i = 0; i < setting->count; i++) {
             pen.subject = &setting->subjects[i];
-            pen.brightness = has_section && pen.subject->has_faces ? DIMMING_BEHIND_SECTION : 1;
+            float dimmed = DIMMING_BEHIND_SECTION * (pen.subject->is_context ? 4.0f : 1.0f);
+            pen.brightness = has_section && pen.subject->has_faces ? dimmed : 1;
             draw_subject(pen);
             const Geometry *geometry = pen.subject->parts.geometry;
             bool has_width = geometry_attribute(geometry, DOMAIN_POINT, "width") ||
