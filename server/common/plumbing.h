@@ -12,9 +12,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 
 #define COPY_TEXT(array, text) g_strlcpy(array, text, sizeof(array))
 
+typedef pthread_mutex_t *HeldMutex;
+
 /* Holds a mutex until the end of the block. */
 #define LOCKED(mutex) \
-    __attribute__((cleanup(unlock_held), unused)) pthread_mutex_t *held = lock_and_hold(mutex)
+    __attribute__((cleanup(unlock_held), unused)) HeldMutex held = lock_and_hold(mutex)
 
 static inline pthread_mutex_t *lock_and_hold(pthread_mutex_t *mutex)
 {
@@ -22,7 +24,7 @@ static inline pthread_mutex_t *lock_and_hold(pthread_mutex_t *mutex)
     return mutex;
 }
 
-static inline void unlock_held(pthread_mutex_t **mutex)
+static inline void unlock_held(const HeldMutex *mutex)
 {
     pthread_mutex_unlock(*mutex);
 }

@@ -46,71 +46,73 @@ static void free_entry(void *entry)
 
 Conversions *conversions_new(double max_bytes)
 {
-    Conversions *self = g_new(Conversions, 1);
-    *self = (Conversions){max_bytes, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-                          g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_entry)};
-    return self;
+    Conversions *conversions = g_new(Conversions, 1);
+    *conversions = (Conversions){max_bytes, 0, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_entry)};
+    return conversions;
 }
 
-void conversions_free(Conversions *self)
+void conversions_free(Conversions *conversions)
 {
-    g_hash_table_unref(self->entries);
-    g_free(self);
+    g_hash_table_unref(conversions->entries);
+    g_free(conversions);
 }
 
-static void drop(Conversions *self, Entry *entry)
+static void drop(Conversions *conversions, Entry *entry)
 {
-    g_queue_unlink(&self->finished, &entry->link);
-    self->bytes -= (double)entry->content.blob.size;
-    g_hash_table_remove(self->entries, entry->tag);
+    g_queue_unlink(&conversions->finished, &entry->link);
+    conversions->bytes -= (double)entry->content.blob.size;
+    g_hash_table_remove(conversions->entries, entry->tag);
 }
 
-static void mark_used(Conversions *self, Entry *entry)
+static void mark_used(Conversions *conversions, Entry *entry)
 {
     if (entry->used != 0)
-        g_queue_unlink(&self->finished, &entry->link);
-    g_queue_push_tail_link(&self->finished, &entry->link);
+        g_queue_unlink(&conversions->finished, &entry->link);
+    g_queue_push_tail_link(&conversions->finished, &entry->link);
     entry->used = clock_now();
 }
 
-bool conversions_get(Conversions *self, const char *tag, Content *content)
+bool conversions_get(Conversions *conversions, const char *tag, Content *content)
 {
-    LOCKED(&self->lock);
+    LOCKED(&conversions->lock);
     Entry *entry = NULL;
-    while ((entry = g_hash_table_lookup(self->entries, tag)) && entry->used == 0)
-        pthread_cond_wait(&self->made, &self->lock);
+    while ((entry = g_hash_table_lookup(conversions->entries, tag)) && entry->used == 0)
+        pthread_cond_wait(&conversions->made, &conversions->lock);
     if (entry && content_copy(&entry->content, content)) {
-        mark_used(self, entry);
+        mark_used(conversions, entry);
         return true;
     }
     if (entry)
-        drop(self, entry);
+        drop(conversions, entry);
     entry = g_new(Entry, 1);
     *entry = (Entry){.content = NO_CONTENT};
     COPY_TEXT(entry->tag, tag);
-    g_hash_table_insert(self->entries, entry->tag, entry);
+    g_hash_table_insert(conversions->entries, entry->tag, entry);
     return false;
 }
 
-void conversions_put(Conversions *self, const char *tag, const Content *content)
+void conversions_put(Conversions *conversions, const char *tag, const Content *content)
 {
-    LOCKED(&self->lock);
-    pthread_cond_broadcast(&self->made);
-    Entry *entry = g_hash_table_lookup(self->entries, tag);
-    if (!content || (double)content->blob.size > self->max_bytes ||
+    LOCKED(&conversions->lock);
+    pthread_cond_broadcast(&conversions->made);
+    Entry *entry = g_hash_table_lookup(conversions->entries, tag);
+    if (!content || (double)content->blob.size > conversions->max_bytes ||
         !content_copy(content, &entry->content)) {
-        g_hash_table_remove(self->entries, tag);
+        g_hash_table_remove(conversions->entries, tag);
         return;
     }
-    mark_used(self, entry);
-    self->bytes += (double)content->blob.size;
-    while (self->bytes > self->max_bytes || self->finished.length > MAX_ENTRIES)
-        drop(self, (Entry *)self->finished.head);
+    mark_used(conversions, entry);
+    conversions->bytes += (double)content->blob.size;
+    while (conversions->bytes > conversions->max_bytes ||
+           conversions->finished.length > MAX_ENTRIES)
+        drop(conversions, (Entry *)conversions->finished.head);
 }
 
-void conversions_expire(Conversions *self, double seconds)
+void conversions_expire(Conversions *conversions, double seconds)
 {
-    LOCKED(&self->lock);
-    while (self->finished.head && ((Entry *)self->finished.head)->used <= clock_now() - seconds)
-        drop(self, (Entry *)self->finished.head);
+    LOCKED(&conversions->lock);
+    while (conversions->finished.head &&
+           ((Entry *)conversions->finished.head)->used <= clock_now() - seconds)
+        drop(conversions, (Entry *)conversions->finished.head);
 }

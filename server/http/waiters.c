@@ -22,73 +22,73 @@ static void free_requests(void *requests)
 
 Waiters *waiters_new(int limit)
 {
-    Waiters *self = g_new0(Waiters, 1);
-    self->limit = limit;
-    pthread_mutex_init(&self->lock, NULL);
-    self->by_job = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_requests);
-    return self;
+    Waiters *waiters = g_new0(Waiters, 1);
+    waiters->limit = limit;
+    pthread_mutex_init(&waiters->lock, NULL);
+    waiters->by_job = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_requests);
+    return waiters;
 }
 
-void waiters_free(Waiters *self)
+void waiters_free(Waiters *waiters)
 {
-    g_hash_table_unref(self->by_job);
-    g_free(self);
+    g_hash_table_unref(waiters->by_job);
+    g_free(waiters);
 }
 
-bool waiters_have_room(Waiters *self, Problem *problem)
+bool waiters_have_room(Waiters *waiters, Problem *problem)
 {
-    LOCKED(&self->lock);
-    return self->count < self->limit ||
-           problem_set(problem, 429, "%d requests are already waiting for jobs", self->count);
+    LOCKED(&waiters->lock);
+    return waiters->count < waiters->limit ||
+           problem_set(problem, 429, "%d requests are already waiting for jobs", waiters->count);
 }
 
-static uint64_t *stamp_of(Waiters *self, const char *job)
+static uint64_t *stamp_of(Waiters *waiters, const char *job)
 {
-    return &self->stamps[g_str_hash(job) % STAMP_COUNT];
+    return &waiters->stamps[g_str_hash(job) % STAMP_COUNT];
 }
 
-uint64_t waiters_stamp(Waiters *self, const char *job)
+uint64_t waiters_stamp(Waiters *waiters, const char *job)
 {
-    LOCKED(&self->lock);
-    return *stamp_of(self, job);
+    LOCKED(&waiters->lock);
+    return *stamp_of(waiters, job);
 }
 
-void waiters_park(Waiters *self, Request *request, uint64_t stamp, Step *step)
+void waiters_park(Waiters *waiters, Request *request, uint64_t stamp, Step *step)
 {
-    LOCKED(&self->lock);
-    if (self->closed)
+    LOCKED(&waiters->lock);
+    if (waiters->closed)
         request->deadline = 0;
-    if (self->closed || stamp != *stamp_of(self, request->id)) {
+    if (waiters->closed || stamp != *stamp_of(waiters, request->id)) {
         lane_pass(request->wakes_in, request, step);
         return;
     }
-    GPtrArray *requests = g_hash_table_lookup(self->by_job, request->id);
+    GPtrArray *requests = g_hash_table_lookup(waiters->by_job, request->id);
     if (!requests) {
         requests = g_ptr_array_new();
-        g_hash_table_insert(self->by_job, g_strdup(request->id), requests);
+        g_hash_table_insert(waiters->by_job, g_strdup(request->id), requests);
     }
     request->step = step;
     g_ptr_array_add(requests, request);
-    self->count++;
+    waiters->count++;
     metrics_add(METRIC_WAITERS, 1);
 }
 
-static void release(Waiters *self, GPtrArray *requests, guint position)
+static void release(Waiters *waiters, GPtrArray *requests, guint position)
 {
     Request *request = g_ptr_array_remove_index_fast(requests, position);
-    self->count--;
+    waiters->count--;
     metrics_add(METRIC_WAITERS, -1);
     lane_pass(request->wakes_in, request, request->step);
 }
 
-void waiters_wake(Waiters *self, const char *job)
+void waiters_wake(Waiters *waiters, const char *job)
 {
-    LOCKED(&self->lock);
-    ++*stamp_of(self, job);
-    GPtrArray *requests = g_hash_table_lookup(self->by_job, job);
+    LOCKED(&waiters->lock);
+    ++*stamp_of(waiters, job);
+    GPtrArray *requests = g_hash_table_lookup(waiters->by_job, job);
     while (requests && requests->len)
-        release(self, requests, 0);
-    g_hash_table_remove(self->by_job, job);
+        release(waiters, requests, 0);
+    g_hash_table_remove(waiters->by_job, job);
 }
 
 /* The HTTP library does not watch a suspended connection. */
@@ -101,51 +101,51 @@ static bool client_has_gone(const Request *request)
 static gboolean release_overdue(void *job, void *list, void *data)
 {
     (void)job;
-    Waiters *self = data;
+    Waiters *waiters = data;
     GPtrArray *requests = list;
     double now = clock_now();
     for (guint i = requests->len; i-- > 0;) {
         Request *request = requests->pdata[i];
-        if (self->closed || now >= request->deadline || client_has_gone(request)) {
+        if (waiters->closed || now >= request->deadline || client_has_gone(request)) {
             request->deadline = 0;
-            release(self, requests, i);
+            release(waiters, requests, i);
         }
     }
     return requests->len == 0;
 }
 
-void waiters_check_clients(Waiters *self)
+void waiters_check_clients(Waiters *waiters)
 {
-    LOCKED(&self->lock);
-    g_hash_table_foreach_remove(self->by_job, release_overdue, self);
+    LOCKED(&waiters->lock);
+    g_hash_table_foreach_remove(waiters->by_job, release_overdue, waiters);
 }
 
-static GHashTable *awaited_jobs(Waiters *self)
+static GHashTable *awaited_jobs(Waiters *waiters)
 {
-    LOCKED(&self->lock);
+    LOCKED(&waiters->lock);
     GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GHashTableIter jobs;
-    g_hash_table_iter_init(&jobs, self->by_job);
+    g_hash_table_iter_init(&jobs, waiters->by_job);
     for (void *id = NULL; g_hash_table_iter_next(&jobs, &id, NULL);)
         g_hash_table_add(ids, g_strdup(id));
     return ids;
 }
 
-void waiters_check_store(Waiters *self, Store *store)
+void waiters_check_store(Waiters *waiters, Store *store)
 {
-    g_autoptr(GHashTable) ids = awaited_jobs(self);
+    g_autoptr(GHashTable) ids = awaited_jobs(waiters);
     Problem problem;
     if (!g_hash_table_size(ids) || !store_drop_live(store, ids, &problem))
         return;
     GHashTableIter ended;
     g_hash_table_iter_init(&ended, ids);
     for (void *id = NULL; g_hash_table_iter_next(&ended, &id, NULL);)
-        waiters_wake(self, id);
+        waiters_wake(waiters, id);
 }
 
-void waiters_close(Waiters *self)
+void waiters_close(Waiters *waiters)
 {
-    LOCKED(&self->lock);
-    self->closed = true;
-    g_hash_table_foreach_remove(self->by_job, release_overdue, self);
+    LOCKED(&waiters->lock);
+    waiters->closed = true;
+    g_hash_table_foreach_remove(waiters->by_job, release_overdue, waiters);
 }

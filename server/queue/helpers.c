@@ -14,42 +14,42 @@ struct Helpers {
 
 Helpers *helpers_new(const Options *options, const BlobFolder *folder, int count)
 {
-    Helpers *self = g_new(Helpers, 1);
-    *self = (Helpers){PTHREAD_MUTEX_INITIALIZER,
-                      PTHREAD_COND_INITIALIZER,
-                      false,
-                      g_new(Process, count),
-                      g_new(Process *, count),
-                      count,
-                      count};
+    Helpers *helpers = g_new(Helpers, 1);
+    *helpers = (Helpers){PTHREAD_MUTEX_INITIALIZER,
+                         PTHREAD_COND_INITIALIZER,
+                         false,
+                         g_new(Process, count),
+                         g_new(Process *, count),
+                         count,
+                         count};
     for (int i = 0; i < count; i++) {
-        self->processes[i] = (Process){options, folder, "ropewalk-helper"};
-        self->idle[i] = &self->processes[i];
+        helpers->processes[i] = (Process){options, folder, "ropewalk-helper"};
+        helpers->idle[i] = &helpers->processes[i];
     }
-    return self;
+    return helpers;
 }
 
-static Process *borrow(Helpers *self)
+static Process *borrow(Helpers *helpers)
 {
-    LOCKED(&self->lock);
-    while (!self->idle_count)
-        pthread_cond_wait(&self->freed, &self->lock);
-    return self->idle[--self->idle_count];
+    LOCKED(&helpers->lock);
+    while (!helpers->idle_count)
+        pthread_cond_wait(&helpers->freed, &helpers->lock);
+    return helpers->idle[--helpers->idle_count];
 }
 
-static void give_back(Helpers *self, Process *process)
+static void give_back(Helpers *helpers, Process *process)
 {
-    LOCKED(&self->lock);
-    self->idle[self->idle_count++] = process;
-    pthread_cond_signal(&self->freed);
+    LOCKED(&helpers->lock);
+    helpers->idle[helpers->idle_count++] = process;
+    pthread_cond_signal(&helpers->freed);
 }
 
-static bool converse(Helpers *self, Process *process, const Message *task, Message *answer,
+static bool converse(Helpers *helpers, Process *process, const Message *task, Message *answer,
                      Problem *problem)
 {
-    if (!self->aborted && !process_send(process, task, problem))
+    if (!helpers->aborted && !process_send(process, task, problem))
         return false;
-    while (!self->aborted) {
+    while (!helpers->aborted) {
         if (!process_listen(process, 0.1, answer, problem))
             return false;
         if (answer->head)
@@ -61,24 +61,24 @@ static bool converse(Helpers *self, Process *process, const Message *task, Messa
     return problem_set(problem, 503, "the daemon is stopping");
 }
 
-bool helpers_ask(Helpers *self, const Message *task, Message *answer, Problem *problem)
+bool helpers_ask(Helpers *helpers, const Message *task, Message *answer, Problem *problem)
 {
-    Process *process = borrow(self);
-    bool ok = converse(self, process, task, answer, problem);
-    give_back(self, process);
+    Process *process = borrow(helpers);
+    bool ok = converse(helpers, process, task, answer, problem);
+    give_back(helpers, process);
     return ok;
 }
 
-void helpers_abort(Helpers *self)
+void helpers_abort(Helpers *helpers)
 {
-    self->aborted = true;
+    helpers->aborted = true;
 }
 
-void helpers_free(Helpers *self)
+void helpers_free(Helpers *helpers)
 {
-    for (int i = 0; i < self->count; i++)
-        process_stop(&self->processes[i]);
-    g_free(self->processes);
-    g_free(self->idle);
-    g_free(self);
+    for (int i = 0; i < helpers->count; i++)
+        process_stop(&helpers->processes[i]);
+    g_free(helpers->processes);
+    g_free(helpers->idle);
+    g_free(helpers);
 }

@@ -33,7 +33,7 @@ static atomic_int_least64_t buckets[COUNT_OF(bucket_seconds)], attempt_microseco
 
 int64_t metrics_add(Metric metric, int64_t amount)
 {
-    return values[metric] += amount;
+    return atomic_fetch_add(&values[metric], amount) + amount;
 }
 
 void metrics_count_response(int status)

@@ -38,11 +38,11 @@ struct Runners {
     Runner regular[MAX_RUNNERS], spare;
 };
 
-static bool saturated(const Runners *self)
+static bool saturated(const Runners *runners)
 {
     double recently = clock_now() - SATURATED_AFTER_SECONDS;
-    for (int i = 0; i < self->count; i++)
-        if (self->regular[i].busy_since == 0 || self->regular[i].busy_since > recently)
+    for (int i = 0; i < runners->count; i++)
+        if (runners->regular[i].busy_since == 0 || runners->regular[i].busy_since > recently)
             return false;
     return true;
 }
@@ -56,23 +56,23 @@ static bool is_spare(const Runner *runner)
  * the count of wakings when it last asked. */
 static bool await_work(Runner *runner, uint64_t *seen, bool polls)
 {
-    Runners *self = runner->all;
-    LOCKED(&self->lock);
+    Runners *runners = runner->all;
+    LOCKED(&runners->lock);
     double deadline = polls ? clock_now() + POLL_SECONDS : INFINITY;
-    while (!self->draining && self->wakings == *seen &&
-           wait_until(&self->changed, &self->lock, deadline))
+    while (!runners->draining && runners->wakings == *seen &&
+           wait_until(&runners->changed, &runners->lock, deadline))
         continue;
-    *seen = self->wakings;
-    return !self->draining;
+    *seen = runners->wakings;
+    return !runners->draining;
 }
 
 /* The spare sleeps apart from the wakings, which on a busy queue come by the thousand. */
-static bool await_saturation(Runners *self)
+static bool await_saturation(Runners *runners)
 {
     for (;; clock_sleep(0.05)) {
-        LOCKED(&self->lock);
-        if (self->draining || saturated(self))
-            return !self->draining;
+        LOCKED(&runners->lock);
+        if (runners->draining || saturated(runners))
+            return !runners->draining;
     }
 }
 
@@ -99,12 +99,12 @@ static void take_up_gpu(Runner *runner)
  * out instead. */
 static bool exchange(Runner *runner, int wanted)
 {
-    Runners *self = runner->all;
+    Runners *runners = runner->all;
     ClaimOrder order = is_spare(runner) ? CLAIM_QUICK : CLAIM_NEXT;
     Problem problem;
-    for (int tries = 0; !store_exchange(self->store, runner->hand, order, wanted, &problem);
+    for (int tries = 0; !store_exchange(runners->store, runner->hand, order, wanted, &problem);
          tries++) {
-        if (!runner->hand->len || self->interrupted)
+        if (!runner->hand->len || runners->interrupted)
             return false;
         if (tries == 0)
             LOG(LOG_ERROR, "outcome_delayed", {"job", ((Attempt *)runner->hand->pdata[0])->job},
@@ -129,12 +129,12 @@ static void settle_others(void *data, Attempt *slow)
 /* Returns how many jobs it is worth claiming next. */
 static int play_hand(Runner *runner)
 {
-    Runners *self = runner->all;
-    Station station = {self->store,
-                       self->faults,
+    Runners *runners = runner->all;
+    Station station = {runners->store,
+                       runners->faults,
                        &runner->process,
-                       &self->interrupted,
-                       is_spare(runner) ? self->options->quick_seconds : 0,
+                       &runners->interrupted,
+                       is_spare(runner) ? runners->options->quick_seconds : 0,
                        settle_others,
                        runner};
     take_up_gpu(runner);
@@ -172,102 +172,102 @@ static bool work_through_queue(Runner *runner)
 static void *run(void *data)
 {
     Runner *runner = data;
-    Runners *self = runner->all;
+    Runners *runners = runner->all;
     runner->hand = attempts_new();
     uint64_t seen = 0;
     bool ok = true;
-    while (await_work(runner, &seen, !ok || store_is_shared(self->store)) &&
-           (!is_spare(runner) || await_saturation(self)))
+    while (await_work(runner, &seen, !ok || store_is_shared(runners->store)) &&
+           (!is_spare(runner) || await_saturation(runners)))
         ok = work_through_queue(runner);
     process_stop(&runner->process);
     g_ptr_array_unref(runner->hand);
     return NULL;
 }
 
-static void start_runner(Runners *self, Runner *runner)
+static void start_runner(Runners *runners, Runner *runner)
 {
-    runner->all = self;
-    runner->process = (Process){self->options, store_folder(self->store), "ropewalk-solver"};
+    runner->all = runners;
+    runner->process = (Process){runners->options, store_folder(runners->store), "ropewalk-solver"};
     runner->thread = thread_start("runner", run, runner);
 }
 
-static void grow(Runners *self, int count)
+static void grow(Runners *runners, int count)
 {
-    for (; self->count < MIN(count, MAX_RUNNERS); metrics_add(METRIC_WORKERS, 1))
-        start_runner(self, &self->regular[self->count++]);
+    for (; runners->count < MIN(count, MAX_RUNNERS); metrics_add(METRIC_WORKERS, 1))
+        start_runner(runners, &runners->regular[runners->count++]);
 }
 
 Runners *runners_new(const Options *options, DeviceFaults *faults)
 {
-    Runners *self = g_new0(Runners, 1);
-    self->options = options;
-    self->faults = faults;
-    self->wakings = 1;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->changed, NULL);
-    return self;
+    Runners *runners = g_new0(Runners, 1);
+    runners->options = options;
+    runners->faults = faults;
+    runners->wakings = 1;
+    pthread_mutex_init(&runners->lock, NULL);
+    pthread_cond_init(&runners->changed, NULL);
+    return runners;
 }
 
-void runners_start(Runners *self, Store *store)
+void runners_start(Runners *runners, Store *store)
 {
-    LOCKED(&self->lock);
-    self->store = store;
-    grow(self, MAX((int)self->options->workers, 1));
-    if (self->options->quick_seconds > 0)
-        start_runner(self, &self->spare);
+    LOCKED(&runners->lock);
+    runners->store = store;
+    grow(runners, MAX((int)runners->options->workers, 1));
+    if (runners->options->quick_seconds > 0)
+        start_runner(runners, &runners->spare);
 }
 
-void runners_wake(Runners *self)
+void runners_wake(Runners *runners)
 {
-    LOCKED(&self->lock);
-    self->wakings++;
-    pthread_cond_broadcast(&self->changed);
+    LOCKED(&runners->lock);
+    runners->wakings++;
+    pthread_cond_broadcast(&runners->changed);
 }
 
-bool runners_are_saturated(Runners *self)
+bool runners_are_saturated(Runners *runners)
 {
-    LOCKED(&self->lock);
-    return saturated(self);
+    LOCKED(&runners->lock);
+    return saturated(runners);
 }
 
-void runners_spread(Runners *self, const char *const *gpus, int count)
+void runners_spread(Runners *runners, const char *const *gpus, int count)
 {
-    LOCKED(&self->lock);
-    if (count < 2 || self->draining)
+    LOCKED(&runners->lock);
+    if (count < 2 || runners->draining)
         return;
-    if (self->options->workers == 0)
-        grow(self, count);
-    for (int i = 0; i < self->count; i++)
-        COPY_TEXT(self->regular[i].gpu, gpus[i % count]);
+    if (runners->options->workers == 0)
+        grow(runners, count);
+    for (int i = 0; i < runners->count; i++)
+        COPY_TEXT(runners->regular[i].gpu, gpus[i % count]);
 }
 
-void runners_drain(Runners *self)
+void runners_drain(Runners *runners)
 {
-    LOCKED(&self->lock);
-    self->draining = true;
-    pthread_cond_broadcast(&self->changed);
+    LOCKED(&runners->lock);
+    runners->draining = true;
+    pthread_cond_broadcast(&runners->changed);
 }
 
-bool runners_are_idle(Runners *self)
+bool runners_are_idle(Runners *runners)
 {
-    LOCKED(&self->lock);
-    bool idle = self->spare.busy_since == 0;
-    for (int i = 0; i < self->count; i++)
-        idle = idle && self->regular[i].busy_since == 0;
+    LOCKED(&runners->lock);
+    bool idle = runners->spare.busy_since == 0;
+    for (int i = 0; i < runners->count; i++)
+        idle = idle && runners->regular[i].busy_since == 0;
     return idle;
 }
 
-void runners_stop(Runners *self)
+void runners_stop(Runners *runners)
 {
-    runners_drain(self);
-    self->interrupted = true;
-    for (int i = 0; i < self->count; i++)
-        pthread_join(self->regular[i].thread, NULL);
-    if (self->spare.all)
-        pthread_join(self->spare.thread, NULL);
+    runners_drain(runners);
+    runners->interrupted = true;
+    for (int i = 0; i < runners->count; i++)
+        pthread_join(runners->regular[i].thread, NULL);
+    if (runners->spare.all)
+        pthread_join(runners->spare.thread, NULL);
 }
 
-void runners_free(Runners *self)
+void runners_free(Runners *runners)
 {
-    g_free(self);
+    g_free(runners);
 }

@@ -28,23 +28,23 @@ struct Committer {
 Committer *committer_new(Sql *sql, const Options *options, const BlobFolder *folder,
                          JobListener *listener, void *data)
 {
-    Committer *self = g_new(Committer, 1);
-    *self = (Committer){.work = {.sql = sql, .options = options},
-                        .folder = folder,
-                        .listener = listener,
-                        .listener_data = data,
-                        .lock = PTHREAD_MUTEX_INITIALIZER};
-    self->work.events = g_array_new(false, false, sizeof(JobEvent));
-    self->work.garbage = g_ptr_array_new_with_free_func(g_free);
-    return self;
+    Committer *committer = g_new(Committer, 1);
+    *committer = (Committer){.work = {.sql = sql, .options = options},
+                             .folder = folder,
+                             .listener = listener,
+                             .listener_data = data,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    committer->work.events = g_array_new(false, false, sizeof(JobEvent));
+    committer->work.garbage = g_ptr_array_new_with_free_func(g_free);
+    return committer;
 }
 
-void committer_free(Committer *self)
+void committer_free(Committer *committer)
 {
-    self->work.sql->engine->close(self->work.sql);
-    g_array_unref(self->work.events);
-    g_ptr_array_unref(self->work.garbage);
-    g_free(self);
+    committer->work.sql->engine->close(committer->work.sql);
+    g_array_unref(committer->work.events);
+    g_ptr_array_unref(committer->work.garbage);
+    g_free(committer);
 }
 
 void work_tell(Work *work, JobEventType type, const char *job, const char *detail)
@@ -60,17 +60,18 @@ static Call *following(const Call *call, const Call *last)
     return call == last ? NULL : call->next;
 }
 
-static void announce(Committer *self)
+static void announce(Committer *committer)
 {
-    for (guint i = 0; self->listener && i < self->work.events->len; i++)
-        self->listener(self->listener_data, &g_array_index(self->work.events, JobEvent, i));
-    for (guint i = 0; i < self->work.garbage->len; i++)
-        blob_remove(self->folder, self->work.garbage->pdata[i]);
+    for (guint i = 0; committer->listener && i < committer->work.events->len; i++)
+        committer->listener(committer->listener_data,
+                            &g_array_index(committer->work.events, JobEvent, i));
+    for (guint i = 0; i < committer->work.garbage->len; i++)
+        blob_remove(committer->folder, committer->work.garbage->pdata[i]);
 }
 
-static bool try_transaction(Committer *self, Call *first, Call *last)
+static bool try_transaction(Committer *committer, Call *first, Call *last)
 {
-    Work *work = &self->work;
+    Work *work = &committer->work;
     bool writes = false;
     for (const Call *call = first; call; call = following(call, last))
         writes = writes || call->writes;
@@ -84,77 +85,78 @@ static bool try_transaction(Committer *self, Call *first, Call *last)
     }
     if (!sql_end(work->sql))
         return false;
-    announce(self);
+    announce(committer);
     return true;
 }
 
 /* Once the database has been away for a while, calls fail at once rather than pile up. */
-static bool should_reconnect(Committer *self)
+static bool should_reconnect(Committer *committer)
 {
-    const Sql *sql = self->work.sql;
+    const Sql *sql = committer->work.sql;
     if (!sql->disconnected)
         return false;
-    if (self->offline_since == 0) {
-        self->offline_since = clock_now();
+    if (committer->offline_since == 0) {
+        committer->offline_since = clock_now();
         LOG(LOG_WARNING, "store_disconnected", {"detail", sql->problem.error.message});
         return true;
     }
-    if (clock_now() > self->offline_since + RECONNECT_SECONDS)
+    if (clock_now() > committer->offline_since + RECONNECT_SECONDS)
         return false;
     clock_sleep(0.1);
     return true;
 }
 
-static bool run_transaction(Committer *self, Call *first, Call *last)
+static bool run_transaction(Committer *committer, Call *first, Call *last)
 {
-    bool ok = try_transaction(self, first, last);
-    while (!ok && should_reconnect(self))
-        ok = try_transaction(self, first, last);
-    if (self->offline_since != 0 && !self->work.sql->disconnected) {
+    bool ok = try_transaction(committer, first, last);
+    while (!ok && should_reconnect(committer))
+        ok = try_transaction(committer, first, last);
+    if (committer->offline_since != 0 && !committer->work.sql->disconnected) {
         LOG(LOG_INFO, "store_reconnected",
-            {"seconds", .number = clock_now() - self->offline_since});
-        self->offline_since = 0;
+            {"seconds", .number = clock_now() - committer->offline_since});
+        committer->offline_since = 0;
     }
     return ok;
 }
 
 /* If the group fails, each call runs alone, so that a write to a full disk does not fail a read. */
-static void run_group(Committer *self, Call *first, Call *last)
+static void run_group(Committer *committer, Call *first, Call *last)
 {
-    const Sql *sql = self->work.sql;
-    if (run_transaction(self, first, last))
+    const Sql *sql = committer->work.sql;
+    if (run_transaction(committer, first, last))
         return;
     for (Call *call = first; call; call = following(call, last))
-        if (first == last || sql->disconnected || !run_transaction(self, call, call))
+        if (first == last || sql->disconnected || !run_transaction(committer, call, call))
             *call->problem = sql->problem;
 }
 
 /* Called and returns with the lock held. */
-static void lead(Committer *self)
+static void lead(Committer *committer)
 {
-    Call *first = self->first, *last = self->last;
-    pthread_mutex_unlock(&self->lock);
-    run_group(self, first, last);
-    pthread_mutex_lock(&self->lock);
-    self->first = last->next;
-    if (self->first)
-        pthread_cond_signal(&self->first->turn);
+    Call *first = committer->first, *last = committer->last;
+    pthread_mutex_unlock(&committer->lock);
+    run_group(committer, first, last);
+    pthread_mutex_lock(&committer->lock);
+    committer->first = last->next;
+    if (committer->first)
+        pthread_cond_signal(&committer->first->turn);
     for (Call *call = first; call; call = following(call, last)) {
         call->done = true;
         pthread_cond_signal(&call->turn);
     }
 }
 
-bool committer_run(Committer *self, bool writes, Operation *operation, void *data, Problem *problem)
+bool committer_run(Committer *committer, bool writes, Operation *operation, void *data,
+                   Problem *problem)
 {
     Call call = {operation, data, writes, problem, .turn = PTHREAD_COND_INITIALIZER};
-    LOCKED(&self->lock);
-    *(self->first ? &self->last->next : &self->first) = &call;
-    self->last = &call;
-    while (!call.done && self->first != &call)
-        pthread_cond_wait(&call.turn, &self->lock);
+    LOCKED(&committer->lock);
+    *(committer->first ? &committer->last->next : &committer->first) = &call;
+    committer->last = &call;
+    while (!call.done && committer->first != &call)
+        pthread_cond_wait(&call.turn, &committer->lock);
     if (!call.done)
-        lead(self);
+        lead(committer);
     pthread_cond_destroy(&call.turn);
     return !problem->status;
 }

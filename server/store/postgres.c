@@ -23,44 +23,44 @@ typedef struct {
     bool in_transaction;
 } Postgres;
 
-static void fail(Postgres *self)
+static void fail(Postgres *postgres)
 {
-    const char *state = PQresultErrorField(self->result, PG_DIAG_SQLSTATE);
-    g_autofree char *cause = g_strdup(PQerrorMessage(self->connection));
+    const char *state = PQresultErrorField(postgres->result, PG_DIAG_SQLSTATE);
+    g_autofree char *cause = g_strdup(PQerrorMessage(postgres->connection));
     g_strchomp(g_strdelimit(cause, "\n\t", ' '));
     /* Class 57 is a shutdown, and 25006 a primary that has become a standby. */
-    self->sql.disconnected = PQstatus(self->connection) != CONNECTION_OK || !state ||
-                             g_str_has_prefix(state, "57") || g_str_has_prefix(state, "25");
-    if (self->sql.disconnected)
-        problem_set(&self->sql.problem, 503, "the database is unavailable: %s", cause);
+    postgres->sql.disconnected = PQstatus(postgres->connection) != CONNECTION_OK || !state ||
+                                 g_str_has_prefix(state, "57") || g_str_has_prefix(state, "25");
+    if (postgres->sql.disconnected)
+        problem_set(&postgres->sql.problem, 503, "the database is unavailable: %s", cause);
     else if (g_str_equal(state, "53100"))
-        problem_set(&self->sql.problem, 507, "the database's disk is full");
+        problem_set(&postgres->sql.problem, 507, "the database's disk is full");
     else
-        problem_set(&self->sql.problem, 500, "the database failed: %s", cause);
+        problem_set(&postgres->sql.problem, 500, "the database failed: %s", cause);
 }
 
-static bool take_result(Postgres *self, PGresult *result)
+static bool take_result(Postgres *postgres, PGresult *result)
 {
-    PQclear(self->result);
-    self->result = result;
-    self->row = -1;
+    PQclear(postgres->result);
+    postgres->result = result;
+    postgres->row = -1;
     ExecStatusType status = PQresultStatus(result);
     if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
-        fail(self);
-    return sql_ok(&self->sql);
+        fail(postgres);
+    return sql_ok(&postgres->sql);
 }
 
 static void script(Sql *sql, const char *statements)
 {
-    Postgres *self = (Postgres *)sql;
-    take_result(self, PQexec(self->connection, statements));
+    Postgres *postgres = (Postgres *)sql;
+    take_result(postgres, PQexec(postgres->connection, statements));
 }
 
-static void disconnect(Postgres *self)
+static void disconnect(Postgres *postgres)
 {
-    g_clear_pointer(&self->result, PQclear);
-    g_clear_pointer(&self->connection, PQfinish);
-    g_hash_table_remove_all(self->prepared);
+    g_clear_pointer(&postgres->result, PQclear);
+    g_clear_pointer(&postgres->connection, PQfinish);
+    g_hash_table_remove_all(postgres->prepared);
 }
 
 static void ignore_notice(void *data, const char *notice)
@@ -69,7 +69,7 @@ static void ignore_notice(void *data, const char *notice)
     (void)notice;
 }
 
-static void connect_to_server(Postgres *self)
+static void connect_to_server(Postgres *postgres)
 {
     /* The URL comes last, so that it can override the rest. */
     const char *keys[] = {"connect_timeout",
@@ -80,29 +80,29 @@ static void connect_to_server(Postgres *self)
                           "fallback_application_name",
                           "dbname",
                           NULL};
-    const char *values[] = {"5", "5", "2", "15000", "UTF8", "ropewalkd", self->url, NULL};
-    self->connection = PQconnectdbParams(keys, values, true);
-    if (PQstatus(self->connection) != CONNECTION_OK) {
-        fail(self);
+    const char *values[] = {"5", "5", "2", "15000", "UTF8", "ropewalkd", postgres->url, NULL};
+    postgres->connection = PQconnectdbParams(keys, values, true);
+    if (PQstatus(postgres->connection) != CONNECTION_OK) {
+        fail(postgres);
         return;
     }
-    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
+    PQsetNoticeProcessor(postgres->connection, ignore_notice, NULL);
     g_autofree char *settings =
         g_strdup_printf("SET idle_in_transaction_session_timeout = %d;"
                         "SET default_transaction_isolation = 'read committed'; SET jit = off",
-                        self->stall_milliseconds);
-    script(&self->sql, settings);
+                        postgres->stall_milliseconds);
+    script(&postgres->sql, settings);
 }
 
-static const char *prepare(Postgres *self, const char *statement, int count, const Oid *types)
+static const char *prepare(Postgres *postgres, const char *statement, int count, const Oid *types)
 {
-    char *name = g_hash_table_lookup(self->prepared, statement);
+    char *name = g_hash_table_lookup(postgres->prepared, statement);
     if (name)
         return name;
-    g_autofree char *text = sql_translate(&self->sql, statement);
-    name = g_strdup_printf("s%u", g_hash_table_size(self->prepared));
-    if (take_result(self, PQprepare(self->connection, name, text, count, types)))
-        g_hash_table_insert(self->prepared, (char *)statement, name);
+    g_autofree char *text = sql_translate(&postgres->sql, statement);
+    name = g_strdup_printf("s%u", g_hash_table_size(postgres->prepared));
+    if (take_result(postgres, PQprepare(postgres->connection, name, text, count, types)))
+        g_hash_table_insert(postgres->prepared, (char *)statement, name);
     else
         g_clear_pointer(&name, g_free);
     return name;
@@ -112,7 +112,7 @@ static void start(Sql *sql, const char *statement, const SqlValue *values)
 {
     static const Oid type_of[] = {
         [VALUE_INTEGER] = OID_INT8, [VALUE_TEXT] = OID_TEXT, [VALUE_BYTES] = OID_BYTEA};
-    Postgres *self = (Postgres *)sql;
+    Postgres *postgres = (Postgres *)sql;
     Oid types[SQL_MAX_VALUES];
     const char *data[SQL_MAX_VALUES];
     int sizes[SQL_MAX_VALUES], formats[SQL_MAX_VALUES], count = 0;
@@ -126,16 +126,16 @@ static void start(Sql *sql, const char *statement, const SqlValue *values)
         data[count] = is_integer ? (const char *)&integers[count] : value->data;
         sizes[count] = is_integer ? 8 : (int)value->integer;
     }
-    const char *name = prepare(self, statement, count, types);
+    const char *name = prepare(postgres, statement, count, types);
     if (name)
-        take_result(self,
-                    PQexecPrepared(self->connection, name, count, data, sizes, formats, BINARY));
+        take_result(postgres, PQexecPrepared(postgres->connection, name, count, data, sizes,
+                                             formats, BINARY));
 }
 
 static bool next(Sql *sql)
 {
-    Postgres *self = (Postgres *)sql;
-    return ++self->row < PQntuples(self->result);
+    Postgres *postgres = (Postgres *)sql;
+    return ++postgres->row < PQntuples(postgres->result);
 }
 
 static int64_t changes(Sql *sql)
@@ -145,11 +145,11 @@ static int64_t changes(Sql *sql)
 
 static Bytes bytes(Sql *sql, int column)
 {
-    const Postgres *self = (Postgres *)sql;
-    if (PQgetisnull(self->result, self->row, column))
+    const Postgres *postgres = (Postgres *)sql;
+    if (PQgetisnull(postgres->result, postgres->row, column))
         return (Bytes){0};
-    return (Bytes){(const uint8_t *)PQgetvalue(self->result, self->row, column),
-                   (size_t)PQgetlength(self->result, self->row, column)};
+    return (Bytes){(const uint8_t *)PQgetvalue(postgres->result, postgres->row, column),
+                   (size_t)PQgetlength(postgres->result, postgres->row, column)};
 }
 
 /* Big-endian, and narrower than 64 bits only for a literal, which is never negative. */
@@ -164,10 +164,10 @@ static int64_t integer(Sql *sql, int column)
 
 static void begin(Sql *sql, bool writes)
 {
-    Postgres *self = (Postgres *)sql;
-    if (!self->connection)
-        connect_to_server(self);
-    self->in_transaction = writes;
+    Postgres *postgres = (Postgres *)sql;
+    if (!postgres->connection)
+        connect_to_server(postgres);
+    postgres->in_transaction = writes;
     if (!writes)
         return;
     /* The lock is the schema's, so that queues in different schemas do not wait for each other. */
@@ -179,23 +179,23 @@ static void begin(Sql *sql, bool writes)
 
 static void end(Sql *sql, bool commit)
 {
-    Postgres *self = (Postgres *)sql;
+    Postgres *postgres = (Postgres *)sql;
     if (sql->disconnected)
-        disconnect(self);
-    else if (self->in_transaction && commit)
+        disconnect(postgres);
+    else if (postgres->in_transaction && commit)
         script(sql, "COMMIT");
-    else if (self->in_transaction)
-        PQclear(PQexec(self->connection, "ROLLBACK"));
-    g_clear_pointer(&self->result, PQclear);
+    else if (postgres->in_transaction)
+        PQclear(PQexec(postgres->connection, "ROLLBACK"));
+    g_clear_pointer(&postgres->result, PQclear);
 }
 
 static void close_database(Sql *sql)
 {
-    Postgres *self = (Postgres *)sql;
-    disconnect(self);
-    g_hash_table_unref(self->prepared);
-    g_free(self->url);
-    g_free(self);
+    Postgres *postgres = (Postgres *)sql;
+    disconnect(postgres);
+    g_hash_table_unref(postgres->prepared);
+    g_free(postgres->url);
+    g_free(postgres);
 }
 
 static const char *const words[][2] = {
@@ -214,10 +214,10 @@ Sql *postgres_open(const char *url, double lease_seconds, Problem *problem)
         problem_set(problem, 400, "--store takes a URL that starts with postgresql://");
         return NULL;
     }
-    Postgres *self = g_new0(Postgres, 1);
-    self->sql.engine = &engine;
-    self->url = g_strdup(url);
-    self->stall_milliseconds = (int)(fmin(lease_seconds / 3, 5) * 1000);
-    self->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    return &self->sql;
+    Postgres *postgres = g_new0(Postgres, 1);
+    postgres->sql.engine = &engine;
+    postgres->url = g_strdup(url);
+    postgres->stall_milliseconds = (int)(fmin(lease_seconds / 3, 5) * 1000);
+    postgres->prepared = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return &postgres->sql;
 }

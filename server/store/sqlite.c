@@ -12,35 +12,35 @@ typedef struct {
     sqlite3_stmt *current;
 } Sqlite;
 
-static bool check(Sqlite *self, int code)
+static bool check(Sqlite *sqlite, int code)
 {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return true;
-    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(self->database) : 0;
+    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(sqlite->database) : 0;
     if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
-        return problem_set(&self->sql.problem, 507, "the server's disk is full");
-    return problem_set(&self->sql.problem, 500, "the database failed: %s",
-                       sqlite3_errmsg(self->database));
+        return problem_set(&sqlite->sql.problem, 507, "the server's disk is full");
+    return problem_set(&sqlite->sql.problem, 500, "the database failed: %s",
+                       sqlite3_errmsg(sqlite->database));
 }
 
-static void finish_current(Sqlite *self)
+static void finish_current(Sqlite *sqlite)
 {
-    if (self->current) {
-        sqlite3_reset(self->current);
-        sqlite3_clear_bindings(self->current);
+    if (sqlite->current) {
+        sqlite3_reset(sqlite->current);
+        sqlite3_clear_bindings(sqlite->current);
     }
-    self->current = NULL;
+    sqlite->current = NULL;
 }
 
-static sqlite3_stmt *prepare(Sqlite *self, const char *statement)
+static sqlite3_stmt *prepare(Sqlite *sqlite, const char *statement)
 {
-    sqlite3_stmt *prepared = g_hash_table_lookup(self->prepared, statement);
+    sqlite3_stmt *prepared = g_hash_table_lookup(sqlite->prepared, statement);
     if (prepared)
         return prepared;
-    g_autofree char *text = sql_translate(&self->sql, statement);
-    if (check(self, sqlite3_prepare_v3(self->database, text, -1, SQLITE_PREPARE_PERSISTENT,
-                                       &prepared, NULL)))
-        g_hash_table_insert(self->prepared, (char *)statement, prepared);
+    g_autofree char *text = sql_translate(&sqlite->sql, statement);
+    if (check(sqlite, sqlite3_prepare_v3(sqlite->database, text, -1, SQLITE_PREPARE_PERSISTENT,
+                                         &prepared, NULL)))
+        g_hash_table_insert(sqlite->prepared, (char *)statement, prepared);
     return prepared;
 }
 
@@ -56,18 +56,18 @@ static int bind(sqlite3_stmt *statement, int position, const SqlValue *value)
 
 static void start(Sql *sql, const char *statement, const SqlValue *values)
 {
-    Sqlite *self = (Sqlite *)sql;
-    finish_current(self);
-    self->current = prepare(self, statement);
+    Sqlite *sqlite = (Sqlite *)sql;
+    finish_current(sqlite);
+    sqlite->current = prepare(sqlite, statement);
     for (int i = 0; sql_ok(sql) && values[i].type != VALUE_END; i++)
-        check(self, bind(self->current, i + 1, &values[i]));
+        check(sqlite, bind(sqlite->current, i + 1, &values[i]));
 }
 
 static bool next(Sql *sql)
 {
-    Sqlite *self = (Sqlite *)sql;
-    int code = sqlite3_step(self->current);
-    return check(self, code) && code == SQLITE_ROW;
+    Sqlite *sqlite = (Sqlite *)sql;
+    int code = sqlite3_step(sqlite->current);
+    return check(sqlite, code) && code == SQLITE_ROW;
 }
 
 static int64_t changes(Sql *sql)
@@ -93,9 +93,9 @@ static Bytes bytes(Sql *sql, int column)
 
 static void script(Sql *sql, const char *statements)
 {
-    Sqlite *self = (Sqlite *)sql;
-    finish_current(self);
-    check(self, sqlite3_exec(self->database, statements, NULL, NULL, NULL));
+    Sqlite *sqlite = (Sqlite *)sql;
+    finish_current(sqlite);
+    check(sqlite, sqlite3_exec(sqlite->database, statements, NULL, NULL, NULL));
 }
 
 static void begin(Sql *sql, bool writes)
@@ -106,12 +106,12 @@ static void begin(Sql *sql, bool writes)
 
 static void end(Sql *sql, bool commit)
 {
-    Sqlite *self = (Sqlite *)sql;
+    Sqlite *sqlite = (Sqlite *)sql;
     if (commit)
         sql_change(sql, "COMMIT", NOTHING);
-    finish_current(self);
-    if (!commit && !sqlite3_get_autocommit(self->database))
-        sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
+    finish_current(sqlite);
+    if (!commit && !sqlite3_get_autocommit(sqlite->database))
+        sqlite3_exec(sqlite->database, "ROLLBACK", NULL, NULL, NULL);
 }
 
 static void finalize(void *statement)
@@ -121,10 +121,10 @@ static void finalize(void *statement)
 
 static void close_database(Sql *sql)
 {
-    Sqlite *self = (Sqlite *)sql;
-    g_hash_table_unref(self->prepared);
-    sqlite3_close(self->database);
-    g_free(self);
+    Sqlite *sqlite = (Sqlite *)sql;
+    g_hash_table_unref(sqlite->prepared);
+    sqlite3_close(sqlite->database);
+    g_free(sqlite);
 }
 
 static const char *const words[][2] = {
@@ -140,18 +140,18 @@ static const SqlEngine engine = {begin,   end,     script, start,          next,
 
 Sql *sqlite_open(const char *path, Problem *problem)
 {
-    Sqlite *self = g_new0(Sqlite, 1);
-    self->sql.engine = &engine;
-    self->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
+    Sqlite *sqlite = g_new0(Sqlite, 1);
+    sqlite->sql.engine = &engine;
+    sqlite->prepared = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (check(self, sqlite3_open_v2(path, &self->database, flags, NULL)))
-        script(&self->sql, "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL;"
-                           "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
-                           "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216");
-    if (sql_ok(&self->sql))
-        return &self->sql;
-    *problem = self->sql.problem;
-    close_database(&self->sql);
+    if (check(sqlite, sqlite3_open_v2(path, &sqlite->database, flags, NULL)))
+        script(&sqlite->sql, "PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL;"
+                             "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+                             "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216");
+    if (sql_ok(&sqlite->sql))
+        return &sqlite->sql;
+    *problem = sqlite->sql.problem;
+    close_database(&sqlite->sql);
     return NULL;
 }

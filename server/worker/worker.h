@@ -34,4 +34,4 @@ typedef struct {
 /* Serves tasks until the daemon closes the socket. `settings` is JSON. */
 int worker_main(const char *settings);
 
-Message worker_answer(Worker *worker, const Message *task);
+Message worker_answer(Worker *worker, const Message *given);

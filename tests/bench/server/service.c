@@ -207,7 +207,8 @@ static double sqlite_rows_per_second(void)
                  "CREATE TABLE IF NOT EXISTS jobs (request TEXT)",
                  NULL, NULL, NULL);
     sqlite3_prepare_v2(database, "INSERT INTO jobs VALUES ('" TINY_JOB "')", -1, &insert, NULL);
-    double began = bench_now(), rows = 0;
+    double began = bench_now();
+    int rows = 0;
     for (; bench_now() < began + ROUND_SECONDS; rows++)
         if (sqlite3_step(insert) != SQLITE_DONE || sqlite3_reset(insert) != SQLITE_OK)
             g_error("SQLite: %s", sqlite3_errmsg(database));
