@@ -11,6 +11,8 @@
 /* As shares of the reach. */
 #define NEAREST_AIM 0.35f
 #define SHORTEST 0.12f
+/* Ties keep this share of a segment from its points. */
+#define MARGIN 0.001f
 /* How far an aim is turned from the parent's direction, and from the vertical. */
 #define CROSSWISE 0.8f
 #define LEVELLING 0.3f
@@ -54,7 +56,8 @@ FUNC Tie tie_on(Parents parents, int segment, float along)
 {
     Tie tie;
     tie.curve = parents.segments[segment].curve;
-    tie.u = segment_u(parents.offsets, parents.segments[segment], clamp_f(along, 0.001f, 0.999f));
+    tie.u =
+        segment_u(parents.offsets, parents.segments[segment], clamp_f(along, MARGIN, 1 - MARGIN));
     Hitch hitch = hitch_at(parents.offsets, parents.indices, tie.curve, tie.u);
     tie.position = hitch_position(parents.points, hitch);
     tie.segment = vec3_sub(vec3_load(parents.points, hitch.points[1]),
@@ -105,7 +108,10 @@ FUNC Tie draw_finish(Parents parents, Knitting knitting, Tie start, uint32_t key
     float range = knitting.reach * lerp_f(NEAREST_AIM, 1, random_unit(key, DRAW_RANGE));
     Vec3 target = vec3_add_scaled(start.position, vec3_unit_or(aim, knitting.down), range);
     BvhHit hit = bvh_closest(parents.tree, target, range);
-    return hit.found ? tie_on(parents, hit.triangle.index, hit.u + hit.v) : start;
+    float along = hit.u + hit.v;
+    /* At a point that several segments share, rounding would choose the parent. */
+    bool is_clear = hit.found && along > MARGIN && along < 1 - MARGIN;
+    return is_clear ? tie_on(parents, hit.triangle.index, along) : start;
 }
 
 FUNC float draw_sag(Knitting knitting, Vec3 chord, uint32_t key)

@@ -1,0 +1,13 @@
+suites += {
+  'web': {
+    'sources': files(
+      'measure.c',
+      'test_base.c',
+      'test_dressing.c',
+      'test_follow.c',
+      'test_grow.c',
+      'test_knit.c',
+      'test_pipeline.c',
+    ),
+  },
+}

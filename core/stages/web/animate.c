@@ -4,6 +4,7 @@
  * the gap. The keyed point attribute `torn` says which: a segment is gone exactly when both of its
  * points are torn. A released pin breaks nothing. */
 #include "lib/maths.h"
+#include "stages/web/crossings.h"
 #include "stages/web/simulation.h"
 #include "stages/web/threads.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Track wind, turbulence;
     double gust_size, drag, tear;
     int substeps;
+    bool check_crossings;
 } Settings;
 
 static const Param params[] = {
@@ -33,6 +35,7 @@ static const Param params[] = {
     {PARAM(Settings, substeps, PARAM_INTEGER), .automatic = "at least 96 a second", .min = 1,
      .max = 1000,
      .help = "Steps in each frame. More follow quick motion better; stretch is held regardless."},
+    CROSSINGS_PARAM(Settings),
     {0},
 };
 
@@ -170,7 +173,8 @@ static bool run(StageContext *context, Error *error)
 {
     const Settings *settings = context->params;
     return threads_follow(context, can_break(settings, context->inputs[SIMULATION_CURVES]), animate,
-                          error);
+                          error) &&
+           (!settings->check_crossings || crossings_report(context, error));
 }
 
 const Stage web_animate_stage = {

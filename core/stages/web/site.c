@@ -46,8 +46,8 @@ static Vec3 draw_direction(const Survey *survey, uint32_t key, uint32_t counter)
     return shot_from_y(survey->shot, random_direction(random_key(key, counter)));
 }
 
-/* Sets the hub and the normal, and gives the bridge's direction. */
-static bool throw_bridge(const Survey *survey, uint32_t key, Site *site, Vec3 *along)
+/* Sets the hub and the normal, and gives the bridge's direction and where it lands. */
+static Cast throw_bridge(const Survey *survey, uint32_t key, Site *site, Vec3 *along)
 {
     Vec3 normal, start = prop_area_draw(&survey->area, random_key(key, DRAW_START), &normal);
     *along = draw_direction(survey, key, DRAW_BRIDGE);
@@ -56,7 +56,7 @@ static bool throw_bridge(const Survey *survey, uint32_t key, Site *site, Vec3 *a
     Cast far = cast(survey, start, *along, 2 * survey->radius);
     site->hub = vec3_lerp(start, far.position, 0.5f);
     site->normal = vec3_unit_or(vec3_cross(*along, draw_direction(survey, key, DRAW_ROLL)), normal);
-    return far.is_anchor;
+    return far;
 }
 
 static void cast_spokes(const Survey *survey, uint32_t key, Vec3 along, Site *site)
@@ -96,7 +96,7 @@ static bool is_in_sight(const Survey *survey, Vec3 from, Vec3 to)
 }
 
 /* Near 1 in the open, and 0 where every way out is barred by the back of a face. */
-static float worth_of_surroundings(const Survey *survey, uint32_t key, Vec3 hub)
+static float worth_of_surroundings(const Survey *survey, uint32_t key, Vec3 hub, bool is_in_front)
 {
     int backs = 0, fronts = 0;
     for (uint32_t probe = 0; probe < PROBES; probe++) {
@@ -106,7 +106,7 @@ static float worth_of_surroundings(const Survey *survey, uint32_t key, Vec3 hub)
         fronts += seen.is_front;
     }
     float openness = 1 - (float)(backs + fronts) / PROBES;
-    if (backs > PROBES / 8)
+    if (backs > PROBES / 8 || !is_in_front)
         return WORTH_BEHIND * openness;
     return lerp_f(WORTH_ENCLOSED, 1, min_f(2 * openness, 1));
 }
@@ -136,7 +136,10 @@ Site site_try(const Survey *survey, uint32_t key)
 {
     Site site = {0};
     Vec3 along, middle;
-    if (!throw_bridge(survey, key, &site, &along))
+    Cast landing = throw_bridge(survey, key, &site, &along);
+    float worth =
+        landing.is_anchor ? worth_of_surroundings(survey, key, site.hub, landing.is_front) : 0;
+    if (worth == 0)
         return site;
     cast_spokes(survey, key, along, &site);
     if (sheet_area(&site, &middle) <= 0 || !is_in_sight(survey, site.hub, middle))
@@ -146,8 +149,7 @@ Site site_try(const Survey *survey, uint32_t key)
     site.radius = sqrt_f(sheet_area(&site, &middle) / PI_F);
     if (site.anchor_count < 6 || site.radius < 20 * survey->lift)
         return site;
-    site.score = site.radius / survey->radius * weigh_depth(survey, &site) *
-                 worth_of_surroundings(survey, key, site.hub) *
+    site.score = site.radius / survey->radius * weigh_depth(survey, &site) * worth *
                  lerp_f(0.6f, 1, random_unit(key, DRAW_LUCK));
     if (site.has_guy)
         draw_into_funnel(survey, &site);

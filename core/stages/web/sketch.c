@@ -7,6 +7,8 @@
 
 /* Bounds the work when `snap` is as large as the whole sketch. */
 enum { MOST_SEGMENTS_SEARCHED = 2048 };
+/* In clearances. */
+#define NEARLY_TOUCHING 10
 
 /* A point of a curve, by its place there. */
 typedef struct {
@@ -116,14 +118,20 @@ static Target find_target(const Sketch *sketch, Visit visit, float range)
     return best;
 }
 
+/* With its points where snapping has put them so far. */
+static BvhTriangle moved_segment(Sketch *sketch, int index)
+{
+    const int32_t *ends = segment_points(&sketch->given->curves, sketch->segments.items[index]);
+    return (BvhTriangle){.index = index,
+                         .a = knot_of(sketch, ends[0])->position,
+                         .b = knot_of(sketch, ends[1])->position};
+}
+
 static Vec3 target_position(Sketch *sketch, Target target)
 {
-    const int32_t *ends =
-        segment_points(&sketch->given->curves, sketch->segments.items[target.segment]);
-    if (target.point >= 0)
-        return knot_of(sketch, target.point)->position;
-    return vec3_lerp(knot_of(sketch, ends[0])->position, knot_of(sketch, ends[1])->position,
-                     target.along);
+    BvhTriangle segment = moved_segment(sketch, target.segment);
+    return target.point >= 0 ? knot_of(sketch, target.point)->position
+                             : vec3_lerp(segment.a, segment.b, target.along);
 }
 
 static int target_knot(Sketch *sketch, Target target)
@@ -158,6 +166,8 @@ static void snap_visit(Sketch *sketch, Visit visit, float range)
     Target target = find_target(sketch, visit, range);
     if (target.segment < 0 || (target.point < 0 && (!ends_here || is_held)))
         return;
+    if (target.point < 0)
+        target = target_on(moved_segment(sketch, target.segment), knot_of(sketch, point)->position);
     /* Two pins that were asked for stay two, as they may move or let go apart. */
     Holder holders[2] = {knot_of(sketch, point)->hold.holder,
                          target.point < 0 ? HELD_BY_NOTHING
@@ -178,27 +188,34 @@ static void close_loop(Sketch *sketch, int curve, float range)
         join(sketch, points[last], points[0]);
 }
 
+/* Just off the surface, on the thread's side. Beside an edge that may be hidden behind the next
+ * face, and then it is back towards the end, as far as it must be. */
+static Vec3 footing(Bvh prop, BvhHit hit, Vec3 end, Vec3 outside, float lift)
+{
+    Vec3 normal = bvh_triangle_normal(hit.triangle, vec3(0, 0, 0));
+    bool is_behind = vec3_dot(normal, vec3_sub(outside, hit.position)) < 0;
+    Vec3 lifted = vec3_add_scaled(hit.position, normal, is_behind ? -lift : lift);
+    if (lift == 0 || !bvh_any_hit(prop, outside, lifted) || bvh_any_hit(prop, outside, end))
+        return lifted;
+    Vec3 backed = vec3_lerp(hit.position, end, min_f(lift / max_f(hit.distance, 1e-30f), 1));
+    return hit.distance < NEARLY_TOUCHING * lift && bvh_any_hit(prop, outside, backed) ? end
+                                                                                       : backed;
+}
+
 /* An end that overshoots stops where it enters the prop; any other goes to the nearest place. */
 static void adhere_end(Sketch *sketch, Visit visit, const SketchRanges *ranges)
 {
     Knot *knot = knot_of(sketch, visited_point(sketch, visit));
     Vec3 end = knot->position, outside = neighbour_position(sketch, visit);
-    BvhHit hit = bvh_first_hit(sketch->prop.bvh, outside, end);
-    float range = (float)ranges->adhere, lift = (float)ranges->clearance;
-    bool overshoots = hit.found && hit.distance > 0.5f && vec3_distance(hit.position, end) <= range;
-    if (!overshoots)
-        hit = bvh_closest(sketch->prop.bvh, end, range);
+    Bvh prop = sketch->prop.bvh;
+    BvhHit hit = bvh_first_hit(prop, outside, end);
+    float range = (float)ranges->adhere;
+    if (!hit.found || hit.distance < 0.5f || vec3_distance(hit.position, end) > range)
+        hit = bvh_closest(prop, end, range);
     if (!hit.found || knot->hold.holder)
         return;
-    Vec3 away = bvh_triangle_normal(hit.triangle, vec3(0, 0, 0));
-    if (vec3_dot(away, vec3_sub(outside, hit.position)) < 0)
-        away = vec3_negate(away);
-    /* Beside an edge, the normal may lead into the next face. */
-    if (!overshoots && hit.distance > 0.1f * lift &&
-        bvh_any_hit(sketch->prop.bvh, outside, vec3_add_scaled(hit.position, away, lift)))
-        away = vec3_unit_or(vec3_sub(end, hit.position), away);
     const int *corners = hit.triangle.points;
-    knot->position = vec3_add_scaled(hit.position, away, lift);
+    knot->position = footing(prop, hit, end, outside, (float)ranges->clearance);
     knot->hold = (Hold){HELD_BY_PROP, -1, {corners[0], corners[1], corners[2]}, hit.u, hit.v};
     sketch->adhered++;
 }

@@ -1,0 +1,1 @@
+benchmarks += {'web': {'sources': files('bench_web.c')}}

@@ -1,0 +1,69 @@
+/* Knitting, and rehanging what was knitted, on the webs that grow on the sample table. Rehanging is
+ * timed as the whole of web.animate, so the simulation of the base curves counts against it. */
+#include "bench/bench.h"
+
+#define KNIT "web.knit"
+#define ANIMATE "web.animate"
+
+enum { FRAMES = 24, USUAL = 100000, MILLION = 1000000 };
+
+static const char *knitting(int threads)
+{
+    return arena_printf(
+        lasting_arena(),
+        "{'stages':[{'kind':'sample.table'},{'kind':'web.grow'},{'kind':'web.base'},"
+        "{'kind':'web.settle'},{'kind':'" KNIT "','params':{'count':%d}}]}",
+        threads);
+}
+
+static const char *animating(int frames)
+{
+    return arena_printf(lasting_arena(),
+                        "{'frames':{'start':1,'end':%d},'stages':[{'kind':'" ANIMATE
+                        "','params':{'wind':[0.3,0,0.8],'turbulence':1}}]}",
+                        frames);
+}
+
+typedef struct {
+    double knit_seconds, hang_seconds, hang_bytes;
+} Cost;
+
+static Cost measure(const char *work, int threads)
+{
+    RunOptions options = {.device = "cpu"};
+    Run *knitted = bench_best(&options, knitting(threads), KNIT, 1);
+    options.given = &knitted->result.geometry;
+    Run *moved = bench_best(&options, animating(FRAMES), ANIMATE, 3);
+    Cost cost = {bench_seconds(knitted, KNIT), bench_seconds(moved, ANIMATE),
+                 (double)moved->budget.peak};
+    size_t bytes =
+        array_sample_size(&scene_find(&moved->result.geometry, "curves")->points) * sizeof(float);
+    run_free(moved);
+    if (threads == MILLION) {
+        double copy = bench_memcpy_seconds(bytes), frame = cost.hang_seconds / FRAMES;
+        bench_ratio(work, "our time over memcpy's", frame / copy, AT_MOST, 5,
+                    "%.1f and %.1f ms a frame", 1e3 * frame, 1e3 * copy);
+        bench_back_ends(work, options.given, animating(FRAMES / 2), ANIMATE);
+    }
+    run_free(knitted);
+    return cost;
+}
+
+static void expect_linear(const char *work, const char *unit, double usual, double tenfold)
+{
+    bench_ratio(work, "cost of a thread at 1,000,000 over that at 100,000", tenfold / (10 * usual),
+                AT_MOST, 1.25, "%.0f and %.0f %s in all", tenfold, usual, unit);
+}
+
+int main(void)
+{
+    Cost usual = measure("Rehanging 100,000 threads", USUAL);
+    Cost large = measure("Rehanging a million threads", MILLION);
+    expect_linear("Rehanging, time", "ms", 1e3 * usual.hang_seconds, 1e3 * large.hang_seconds);
+    expect_linear("Rehanging, peak memory", "MiB", usual.hang_bytes / (1 << 20),
+                  large.hang_bytes / (1 << 20));
+    expect_linear("Knitting, time", "ms", 1e3 * usual.knit_seconds, 1e3 * large.knit_seconds);
+    bench_back_ends("Knitting 100,000 threads", NULL, knitting(USUAL), KNIT);
+    bench_ten_times("Knitting 10,000 threads", knitting(USUAL / 10), knitting(USUAL), KNIT);
+    return 0;
+}

@@ -1,0 +1,147 @@
+/* Knitted threads on base curves that move, let go and tear. */
+#include "web/measure.h"
+
+#define PINNED_RAILS                                                                            \
+    "{'frames': {'start': 1, 'end': 20}, 'inputs': {'curves': {'points': "                      \
+    "[[0,0,0],[1,0,0],[2,0,0],"                                                                 \
+    " [0,0,0.3],[1,0,0.3],[2,0,0.3]], 'curves': [[0,1,2],[3,4,5]], 'point_data': {'pin':"       \
+    " [1,0,1,1,0,1]%s}}}, 'stages': [{'kind': 'web.base', 'params': {'segment_length': 0.3}}, " \
+    "{'kind': 'web.settle'}, %s]}"
+#define KNIT "{'kind': 'web.knit', 'params': {'count': 300}}"
+#define ANIMATE "{'kind': 'web.animate', 'params': {'wind': [0,0,2], 'turbulence': 1}}"
+#define RELEASE ", 'release': [4,99,4,99,99,99]"
+#define DETACH ", 'detach': [99,4,99,99,99,99]"
+
+static const Array *loose_of(const Run *run)
+{
+    return result_attribute(run, "curves", DOMAIN_CURVE, "loose");
+}
+
+Test(follow, threads_stay_tied_in_a_wind_and_leave_the_base_to_move_as_it_would_alone)
+{
+    Run *run = run_ok(NULL, PINNED_RAILS, "", KNIT ", " ANIMATE);
+    const Geometry *web = web_of(run), *bare = web_of(run_ok(NULL, PINNED_RAILS, "", ANIMATE));
+    cr_assert_null(geometry_attribute(web, DOMAIN_CURVE, "loose"));
+    cr_assert_lt(worst_tie(run), 1e-6);
+    cr_assert_gt(vec3d_distance(curve_point(web, 0, 301, 2), curve_point(web, 12, 301, 2)), 0.01);
+    for (int key = 0; key < 20; key++)
+        cr_assert_arr_eq(array_floats(&web->points, key), array_floats(&bare->points, key),
+                         12 * (size_t)bare->points.count);
+}
+
+Test(follow, knitting_before_or_after_the_animation_gives_the_same_points)
+{
+    const char *events[] = {"", RELEASE, DETACH};
+    for (int i = 0; i < COUNT_OF(events); i++) {
+        const Array *before =
+            &web_of(run_ok(NULL, PINNED_RAILS, events[i], KNIT ", " ANIMATE))->points;
+        const Array *after =
+            &web_of(run_ok(NULL, PINNED_RAILS, events[i], ANIMATE ", " KNIT))->points;
+        for (size_t at = 0; at < 20 * array_sample_size(before); at++)
+            cr_assert_float_eq(array_floats(before, 0)[at], array_floats(after, 0)[at], 1e-5);
+    }
+}
+
+Test(follow, settling_a_knitted_web_rehangs_it)
+{
+    Run *run =
+        run_ok(NULL, PINNED_RAILS, "", KNIT ", {'kind': 'web.settle', 'params': {'slack': 0.3}}");
+    cr_assert_lt(position_of(web_of(run), 0, 1).y, -0.7);
+    cr_assert_lt(worst_tie(run), 1e-6);
+}
+
+Test(follow, threads_that_span_a_break_let_go_for_good_and_keep_their_length)
+{
+    const char *events[] = {RELEASE, DETACH};
+    for (int i = 0; i < COUNT_OF(events); i++) {
+        Run *run = run_ok(NULL, PINNED_RAILS, events[i], KNIT ", " ANIMATE);
+        const Geometry *web = web_of(run);
+        cr_assert_gt(reported(run, 3, "loose_threads"), 20);
+        cr_assert_lt(reported(run, 3, "loose_threads"), 300);
+        cr_assert_lt(worst_tie(run), 1e-6);
+        for (int key = 1; key < 20; key++)
+            for (int curve = 2; curve < 302; curve++) {
+                int loose = array_ints(loose_of(run), key)[curve];
+                double rest = span_of(web, 0, curve);
+                cr_assert_leq(span_of(web, key, curve), loose ? rest + 1e-5 : 1.5 * rest + 0.32);
+                cr_assert_eq(array_ints(loose_of(run), key - 1)[curve] & ~loose, 0);
+                cr_assert(key > 3 || !loose);
+            }
+    }
+}
+
+Test(follow, no_end_holds_to_a_segment_that_is_gone)
+{
+    Run *run = run_ok(NULL, PINNED_RAILS, DETACH, KNIT ", " ANIMATE);
+    const int32_t *torn = array_ints(result_attribute(run, "curves", DOMAIN_POINT, "torn"), 4);
+    int found = 0, segments = index_list_length(&web_of(run)->curves, 0) - 1;
+    for (int end = 4; end < 2 * 302; end++) {
+        int place = (int)(curve_floats(run, "parent_u")[end] * (float)segments);
+        if (curve_ints(run, "parents")[end] == 0 && torn[point_of(web_of(run), 0, place)] &&
+            torn[point_of(web_of(run), 0, place + 1)]) {
+            cr_assert(array_ints(loose_of(run), 4)[end / 2] >> end % 2 & 1);
+            found++;
+        }
+    }
+    cr_assert_gt(found, 0);
+}
+
+Test(follow, chunks_equal_the_shot)
+{
+    const char *orders[] = {KNIT ", " ANIMATE, ANIMATE ", " KNIT ", " KNIT};
+    for (int i = 0; i < COUNT_OF(orders); i++) {
+        expect_chunk_equals_shot(NULL, 14, 16, 0.5, PINNED_RAILS, RELEASE, orders[i]);
+        expect_chunk_equals_shot(NULL, 2, 3, 0.5, PINNED_RAILS, DETACH, orders[i]);
+        expect_chunk_equals_shot(NULL, 4, 9, 0.25, PINNED_RAILS, DETACH, orders[i]);
+    }
+}
+
+Test(follow, later_crossings_are_counted_on_request)
+{
+    Run *run = run_ok(
+        NULL,
+        "{'inputs': {" RAILS ", 'collider': {'points': {'frames': [1, 2], 'values':"
+        " [[[9,-9,-9],[9,9,-9],[9,0,9]], [[1,-9,-9],[1,9,-9],[1,0,9]]]}, 'faces': [[0,1,2]]}},"
+        " 'outputs': ['curves', 'collider'], 'stages': [{'kind': 'web.knit', 'params': {'count': "
+        "200, 'check_crossings': true}}]}");
+    cr_assert_gt(reported(run, 0, "thread_crossings"), 0);
+    cr_assert_eq(reported(run, 0, "thread_crossings"),
+                 count_crossings(web_of(run), 2, 202, result_geometry(run, "collider"), 1));
+    cr_assert_eq(reported(run, 0, "thread_crossings_frame"), 2);
+}
+
+Test(follow, records_that_make_no_sense_are_refused)
+{
+    const char *cases[][3] = {
+        {"[2,3]", "'generation': [0,1]", "lacks the attributes"},
+        {"[2,3]", "'generation': [0,1], 'parents': [[0,0],[0,1]], 'parent_u': [[0,0],[0,1]]",
+         "not tied"},
+        {"[2,3]", "'generation': [0,1], 'parents': [[0,0],[-1,0]], 'parent_u': [[0,0],[0,1]]",
+         "not tied"},
+        {"[2,3]", "'generation': [0,1], 'parents': [[0,0],[0,0]], 'parent_u': [[0,0],[0,7]]",
+         "not tied"},
+        {"[2,3]", "'generation': [1,0], 'parents': [[1,1],[0,0]], 'parent_u': [[0,0],[0,1]]",
+         "curve 0"},
+        {"[3,1]", "'generation': [0,1], 'parents': [[0,0],[0,0]], 'parent_u': [[0,0],[0,1]]",
+         "points of its own"},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        expect_refused(
+            NULL, "/stages/0/in/curves", cases[i][2],
+            "{'inputs': {'curves': {'points': [[0,0,0],[1,0,0],[0,0,0],[1,0,0]], 'curves':"
+            " [[0,1],%s], 'curve_data': {%s}}}, 'stages': [{'kind': 'web.animate'}]}",
+            cases[i][0], cases[i][1]);
+}
+
+/* The base is keyed and torn by hand, so that only the web's own kernels run. */
+Test(races, knitting_hanging_and_letting_go)
+{
+    expect_same_bytes_everywhere(
+        NULL,
+        "{'inputs': {'curves': {'points': {'frames': [1, 3], 'values': "
+        "[[[0,0,0],[2,0,0],[0,0,1],[2,0,1]],"
+        " [[0,-3,0],[2,0,0],[0,0,1],[2,0,1]]]}, 'curves': [[0,1],[2,3]], 'point_data': {'torn':"
+        " {'frames': [1, 3], 'values': [[0,0,0,0],[1,1,0,0]]}}}, " CORNER
+        "}, 'stages': [{'kind': 'web.knit',"
+        " 'params': {'count': 36, 'segments': 2, 'reach': 3}}]}");
+}
