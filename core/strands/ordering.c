@@ -9,13 +9,14 @@
 #include <string.h>
 
 /* In visits to a neighbour, which is about twice the block products of one factorisation. */
-#define MAX_WORK 2e9
+#define MAX_WORK 5e8
 #define DISSECTION_ALLOWANCE 1.1
 #define ELIMINATED UINT64_MAX
 
 typedef struct {
     size_t start;
     int count, capacity;
+    int dead; /* of `count`: eliminated, but not yet dropped */
 } Neighbours;
 
 /* Once a node is eliminated, its neighbours stay as they were: its column of the factor. */
@@ -43,7 +44,7 @@ static void enter(Elimination *game, int node, uint64_t key)
 static void rank(Elimination *game, int node)
 {
     uint64_t stage = game->stages ? game->stages[node] : 0;
-    uint64_t degree = (uint64_t)min_i(game->lists[node].count, 0xffffff);
+    uint64_t degree = (uint64_t)min_i(game->lists[node].count - game->lists[node].dead, 0xffffff);
     enter(game, node, stage << 56 | degree << 32 | (uint64_t)node);
 }
 
@@ -58,12 +59,13 @@ static bool make_room(Elimination *game, Neighbours *list, int wanted)
     if (!game->pool)
         return false;
     memcpy(game->pool + start, game->pool + list->start, (size_t)list->count * sizeof(int32_t));
-    *list = (Neighbours){start, list->count, 2 * wanted};
+    *list = (Neighbours){start, list->count, 2 * wanted, list->dead};
     return true;
 }
 
-/* Drops `gone` from a node's neighbours and adds the others that it lacks. There must be room. */
-static void merge(Elimination *game, int node, int gone, const int32_t *others, int other_count)
+/* Drops the eliminated from a node's neighbours and adds the others that it lacks. There must be
+ * room. */
+static void merge(Elimination *game, int node, const int32_t *others, int other_count)
 {
     Neighbours *list = &game->lists[node];
     int32_t *own = game->pool + list->start;
@@ -73,7 +75,7 @@ static void merge(Elimination *game, int node, int gone, const int32_t *others, 
     for (int i = 0; i < list->count; i++) {
         game->seen[own[i]] = visit;
         own[count] = own[i];
-        count += own[i] != gone;
+        count += game->tournament[(size_t)game->count + (size_t)own[i]] != ELIMINATED;
     }
     for (int i = 0; i < other_count; i++)
         if (game->seen[others[i]] != visit) {
@@ -82,19 +84,28 @@ static void merge(Elimination *game, int node, int gone, const int32_t *others, 
         }
     game->visits += list->count + other_count;
     list->count = count;
+    list->dead = 0;
     rank(game, node);
 }
 
 static bool eliminate_node(Elimination *game, int node)
 {
+    if (game->lists[node].dead)
+        merge(game, node, NULL, 0);
     Neighbours column = game->lists[node];
     enter(game, node, ELIMINATED);
     game->products += (double)column.count * column.count;
+    /* A leaf adds nothing, and going through a hub's list for each one would be quadratic. */
+    if (column.count == 1) {
+        game->lists[game->pool[column.start]].dead++;
+        rank(game, game->pool[column.start]);
+        return true;
+    }
     for (int i = 0; i < column.count; i++) {
         int other = game->pool[column.start + (size_t)i];
         if (!make_room(game, &game->lists[other], game->lists[other].count + column.count))
             return false;
-        merge(game, other, node, game->pool + column.start, column.count);
+        merge(game, other, game->pool + column.start, column.count);
     }
     return true;
 }
@@ -119,7 +130,7 @@ static bool play(const IndexLists *graph, const uint8_t *stages, double limit, A
     for (int node = 0; node < count; node++) {
         if (!make_room(game, &game->lists[node], index_list_length(graph, node)))
             return arena_ok(arena, error);
-        merge(game, node, -1, index_list(graph, node), index_list_length(graph, node));
+        merge(game, node, index_list(graph, node), index_list_length(graph, node));
     }
     for (int place = 0; place < count; place++) {
         game->order[place] = (int32_t)(game->tournament[1] & UINT32_MAX);

@@ -166,10 +166,20 @@ ROUTINE void close_loop(Curve curve, GLOBAL const Ring *earlier, bool has_earlie
                 angle_near(roll_between(curve.rings[count - 1], curve.rings[0]), before));
 }
 
+/* A segment whose points are both torn is gone, and has no width at either end. */
+FUNC bool ends_a_gap(Curve curve, int ring, GLOBAL const float *torn)
+{
+    int before = ring > 0 ? ring - 1 : is_closed(curve) ? curve.ring_count - 1 : -1;
+    return torn[curve.indices[ring]] != 0 &&
+           ((before >= 0 && torn[curve.indices[before]] != 0) ||
+            (ring < curve.segment_count && torn[curve.indices[ring + 1]] != 0));
+}
+
 KERNEL orient_rings(int item, RingSettings settings, GLOBAL const int32_t *offsets,
                     GLOBAL const int32_t *indices, GLOBAL const int32_t *ring_offsets,
                     GLOBAL const float *points, GLOBAL const float *normals,
-                    GLOBAL const float *widths, GLOBAL const Ring *earlier, GLOBAL Ring *rings)
+                    GLOBAL const float *widths, GLOBAL const float *torn,
+                    GLOBAL const Ring *earlier, GLOBAL Ring *rings)
 {
     int first = ring_offsets[item];
     Curve curve = {indices + offsets[item], points, rings + first,
@@ -181,7 +191,9 @@ KERNEL orient_rings(int item, RingSettings settings, GLOBAL const int32_t *offse
                           ? 1
                           : widths[settings.width_source == WIDTH_BY_POINT ? point : item];
         curve.rings[ring].point = point;
-        curve.rings[ring].radius = max_f(width * settings.radius_scale, 0);
+        curve.rings[ring].radius = settings.has_torn && ends_a_gap(curve, ring, torn)
+                                       ? 0
+                                       : max_f(width * settings.radius_scale, 0);
     }
     find_tangents(curve, settings.has_earlier ? earlier->tangent : vec3(1, 0, 0));
     if (settings.has_normals && adopt_normals(curve, normals))

@@ -16,7 +16,7 @@ typedef struct {
     Vec3 up;
     int32_t width_source;
     float radius_scale; /* times the stored width; the radius itself if that is constant */
-    int32_t has_normals;
+    int32_t has_normals, has_torn;
     int32_t has_earlier; /* whether there are rings to continue from */
     float most_spin;     /* the cosine of how far a ring may roll from its earlier self */
 } RingSettings;

@@ -24,29 +24,29 @@ typedef struct {
     double sink; /* into the gap */
 } Press;
 
-FUNC Probe probe_of(Vec3d a, Vec3d b, Gaps gaps, double rest, double clearance)
-{
-    double trim = min_d(clearance / rest, 0.25), gap_a = gaps.ends[0], gap_b = gaps.ends[1];
-    double from = gap_a > 0 ? 0 : trim, to = gap_b > 0 ? 1 : 1 - trim;
-    Probe probe = {{vec3d_lerp(a, b, from), vec3d_lerp(a, b, to)},
-                   from,
-                   to,
-                   lerp_d(gap_a, gap_b, from),
-                   lerp_d(gap_a, gap_b, to)};
-    return probe;
-}
-
 /* What probes are made from. */
 typedef struct {
     GLOBAL const double *nodes, *edges;
     GLOBAL const Gaps *gaps;
 } Threads;
 
-ROUTINE Probe slot_probe(const Threads *threads, int slot, double clearance)
+FUNC Probe slot_probe(const Threads *threads, int slot, double clearance)
 {
-    return probe_of(slot_position(threads->nodes, slot),
-                    slot_position(threads->nodes, slot + BATCH_WIDTH), threads->gaps[slot],
-                    threads->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)], clearance);
+    Vec3d a = slot_position(threads->nodes, slot),
+          b = slot_position(threads->nodes, slot + BATCH_WIDTH);
+    double gap_a = threads->gaps[slot].ends[0], gap_b = threads->gaps[slot].ends[1];
+    Probe whole = {{a, b}, 0, 1, gap_a, gap_b};
+    if (gap_a > 0 && gap_b > 0)
+        return whole;
+    double trim =
+        min_d(clearance / threads->edges[slot_index(EDGE_COLUMNS, slot, EDGE_REST)], 0.25);
+    double from = gap_a > 0 ? 0 : trim, to = gap_b > 0 ? 1 : 1 - trim;
+    Probe trimmed = {{vec3d_lerp(a, b, from), vec3d_lerp(a, b, to)},
+                     from,
+                     to,
+                     lerp_d(gap_a, gap_b, from),
+                     lerp_d(gap_a, gap_b, to)};
+    return trimmed;
 }
 
 FUNC int press_count(GLOBAL const Plane *plane)
@@ -85,10 +85,15 @@ FUNC bool lift_pose(GLOBAL const Touch *touch, int plane_count, const Probe *pro
     return pressed;
 }
 
+FUNC double pose_distance_squared(Pose from, Pose to)
+{
+    return max_d(vec3d_length_squared(vec3d_sub(to.a, from.a)),
+                 vec3d_length_squared(vec3d_sub(to.b, from.b)));
+}
+
 FUNC double pose_distance(Pose from, Pose to)
 {
-    return sqrt_d(max_d(vec3d_length_squared(vec3d_sub(to.a, from.a)),
-                        vec3d_length_squared(vec3d_sub(to.b, from.b))));
+    return sqrt_d(pose_distance_squared(from, to));
 }
 
 /* How far the shadow may go while what it has not listed stays a clearance away. */

@@ -96,20 +96,33 @@ FUNC void stop_rebound(const ContactTables *tables, int slot, GLOBAL const Touch
                                      -rebound * (double)touch->loads[end] / (total * squares)));
 }
 
-/* Most segments, most of the time, have no planes and are still within their balls. */
-FUNC uint32_t find_near_segments(const Shadow *shadow, const ContactTables *tables, float clearance)
+FUNC bool is_clear_of_planes(GLOBAL const Touch *touch, int plane_count, Pose pose,
+                             double clearance)
+{
+    for (int i = 0; i < plane_count; i++)
+        if (!(plane_distance(touch->planes + i, pose) > clearance))
+            return false;
+    return true;
+}
+
+/* Most segments, most of the time, are still within their balls and press on nothing. */
+FUNC uint32_t find_near_segments(const Shadow *shadow, const ContactTables *tables,
+                                 double clearance)
 {
     uint32_t near = 0;
-    Vec3 b = vec3d_narrow(slot_position(tables->nodes, shadow->slot));
+    GLOBAL const double *node =
+        tables->nodes + slot_index(NODE_COLUMNS, shadow->slot, NODE_POSITION);
+    Pose pose = {{0, 0, 0}, column_load3(node)};
     for (int i = 0; i < shadow->edges; i++) {
         GLOBAL const Anchor *anchor = shadow_anchor(shadow, i);
-        Vec3 a = b;
-        b = vec3d_narrow(slot_position(tables->nodes, segment_slot(shadow, i + 1)));
-        float radius = anchor->radius - 2 * clearance;
-        float moved = max_f(vec3_length_squared(vec3_sub(a, anchor->a)),
-                            vec3_length_squared(vec3_sub(b, anchor->b)));
-        bool is_free = anchor->plane_count < 0 ||
-                       (!anchor->plane_count && radius > 0 && moved < radius * radius);
+        node += (size_t)NODE_COLUMNS * BATCH_WIDTH;
+        pose.a = pose.b;
+        pose.b = column_load3(node);
+        double radius = (double)anchor->radius - 2 * clearance;
+        bool is_free =
+            anchor->plane_count < 0 ||
+            (radius > 0 && pose_distance_squared(anchor_pose(anchor), pose) < radius * radius &&
+             is_clear_of_planes(shadow_touch(shadow, i), anchor->plane_count, pose, clearance));
         near |= (uint32_t)(!is_free || tables->loaded[segment_slot(shadow, i)]) << i;
     }
     return near;
@@ -217,7 +230,7 @@ FUNC uint32_t let_through(const Shadow *shadow, int segment, const ContactTables
 
 FUNC uint32_t review_span(const Shadow *shadow, const ContactTables *tables, ContactStep step)
 {
-    uint32_t near = find_near_segments(shadow, tables, (float)step.clearance);
+    uint32_t near = find_near_segments(shadow, tables, step.clearance);
     for (uint32_t left = near; left;) {
         int segment = take_segment(&left), slot = segment_slot(shadow, segment);
         review_segment(shadow, segment, tables, step);

@@ -66,10 +66,14 @@ FUNC size_t slot_index(int columns, int slot, int column)
     return table_index(BATCH_WIDTH, columns, slot) + (size_t)column * BATCH_WIDTH;
 }
 
+FUNC Vec3d column_load3(GLOBAL const double *at)
+{
+    return vec3d(at[0], at[BATCH_WIDTH], at[BATCH_WIDTH + BATCH_WIDTH]);
+}
+
 FUNC Vec3d slot_load3(GLOBAL const double *table, int columns, int slot, int column)
 {
-    GLOBAL const double *at = table + slot_index(columns, slot, column);
-    return vec3d(at[0], at[BATCH_WIDTH], at[BATCH_WIDTH + BATCH_WIDTH]);
+    return column_load3(table + slot_index(columns, slot, column));
 }
 
 FUNC void slot_store3(GLOBAL double *table, int columns, int slot, int column, Vec3d value)

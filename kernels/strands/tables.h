@@ -57,7 +57,9 @@ enum { STATUS_STRETCH, STATUS_ERROR, STATUS_DEPTH, STATUS_CROSSINGS, STATUS_COLU
 /* Junctions' moves are padded for the host's vectors. */
 #define MOVE_STRIDE 4
 
+/* Widths are powers of two. */
 FUNC size_t table_index(int width, int columns, int slot)
 {
-    return (size_t)(slot / width) * (size_t)columns * (size_t)width + (size_t)(slot % width);
+    size_t lane = (size_t)slot & (size_t)(width - 1);
+    return ((size_t)slot - lane) * (size_t)columns + lane;
 }

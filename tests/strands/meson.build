@@ -1,5 +1,13 @@
 suites += {
   'strands': {
-    'sources': files('scenes.c', 'test_breaks.c', 'test_contact.c', 'test_motion.c', 'test_networks.c', 'test_statics.c'),
+    'sources': files(
+      'scenes.c',
+      'test_breaks.c',
+      'test_contact.c',
+      'test_motion.c',
+      'test_networks.c',
+      'test_solver.c',
+      'test_statics.c',
+    ),
   },
 }

@@ -11,7 +11,7 @@ Vec3d orb_wind(int frame)
     return vec3d(sin_d(PI_D * frame / 24), 0, 2 + 2 * sin_d(2 * PI_D * frame / 24));
 }
 
-const char *orb_request(OrbSize size, const char *more)
+const char *orb_wind_keys(void)
 {
     const char *frames = "", *values = "";
     for (int frame = 0; frame < ORB_FRAMES; frame++) {
@@ -21,13 +21,19 @@ const char *orb_request(OrbSize size, const char *more)
         values =
             arena_printf(lasting_arena(), "%s%s[%.17g,0,%.17g]", values, comma, wind.x, wind.z);
     }
+    return arena_printf(lasting_arena(),
+                        "{'frames': [%s], 'values': [%s], 'interpolation': 'step'}", frames,
+                        values);
+}
+
+const char *orb_request(OrbSize size, const char *more)
+{
     return arena_printf(
         lasting_arena(),
         "{'frames': {'start': 0, 'end': %d}, 'stages': ["
         "{'kind': 'sample.orb', 'params': {'radials': %d, 'rings': %d, 'segments': %d}},"
-        "{'kind': 'web.animate', 'params': {%s 'wind':"
-        "  {'frames': [%s], 'values': [%s], 'interpolation': 'step'}}}]}",
-        ORB_FRAMES, size.radials, size.rings, size.segments, more, frames, values);
+        "{'kind': 'web.animate', 'params': {%s 'wind': %s}}]}",
+        ORB_FRAMES, size.radials, size.rings, size.segments, more, orb_wind_keys());
 }
 
 double measured_stretch(const Geometry *web)

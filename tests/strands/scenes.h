@@ -15,6 +15,7 @@ typedef struct {
 
 /* Held from each frame to the next. */
 Vec3d orb_wind(int frame);
+const char *orb_wind_keys(void);
 
 /* Frames 0 to 48 of an orb web in that wind. `more` is further parameters of web.animate, each
  * followed by a comma. */

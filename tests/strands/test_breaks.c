@@ -59,3 +59,17 @@ Test(breaks, a_gale_shreds_an_orb_web_and_what_is_left_holds_its_lengths)
     cr_assert_gt(reported(run, 1, "broken_segments"), 3);
     cr_assert_leq(reported(run, 1, "max_stretch"), 0.01);
 }
+
+Test(breaks, a_tube_has_no_width_across_a_tear)
+{
+    Run *run = run_ok(hanging_thread(),
+                      "{'frames': {'start': 0, 'end': 4}, 'stages': ["
+                      " {'kind': 'web.animate', 'params': {'tear': 0.6}},"
+                      " {'kind': 'curves.tubes', 'params': {'sides': 4, 'width': 0.01}}]}");
+    const Geometry *tubes = result_geometry(run, "tubes");
+    for (int frame = 0; frame <= 4; frame += 4)
+        for (int ring = 0; ring < 4; ring++)
+            cr_assert_float_eq(vec3d_distance(point_at(tubes, frame, 4 * ring),
+                                              point_at(tubes, frame, 4 * ring + 2)),
+                               frame && ring < 2 ? 0 : 0.01, 1e-6);
+}

@@ -2,6 +2,8 @@
 #include "strands/scenes.h"
 #include "support/expect.h"
 
+#include <string.h>
+
 /* Threads of any length between random points of earlier ones: forks, loops, free ends, doubled
  * threads, segments of no length, pieces with no pin and points on no curve. */
 static Scene *tangle(uint32_t seed, int threads, int longest)
@@ -50,6 +52,36 @@ Test(networks, curves_of_no_length_are_left_alone)
                             " 'points': [[1,2,3], [1,2,3]], 'curves': [[0,1], [1,1]]}},"
                             " 'stages': [{'kind': 'web.settle'}, {'kind': 'web.animate'}]}");
     cr_assert_eq(point_at(result_geometry(run, "curves"), 2, 1).y, 2);
+}
+
+/* Each must end soon, in a finite result or a refusal. */
+Test(networks, absurd_settings_are_survived)
+{
+    const char *cases[][3] = {
+        {"", "1", "'wind': [1e9, 0, 0], 'drag': 1000"},
+        {"", "1", "'turbulence': 1e9, 'gust_size': 1e-30"},
+        {"", "1", "'gravity': 0, 'drag': 0, 'bend': 10, 'tear': 1e-30, 'stretch': 1e-5"},
+        {"", "1", "'clearance': 1e9, 'friction': 10"},
+        {"", "1", "'clearance': 1e-30"},
+        {"", "1e-20", ""},
+        {"", "1e8", ""},
+        {"'fps': 0.01,", "1e-3", "'substeps': 1"},
+        {"'meters_per_unit': 1e-6,", "1", ""},
+    };
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        Run *run = run_with(
+            &(RunOptions){.device = "cpu"},
+            arena_printf(
+                lasting_arena(),
+                "{%s 'frames': {'start': 1, 'end': 3}, 'inputs': {'collider': {"
+                " 'points': [[-1,-0.5,-1], [1,-0.5,-1], [0,-0.5,1]], 'faces': [[0,1,2], [0,1,1]]}},"
+                " 'stages': [{'kind': 'sample.orb', 'params': {'radials': 4, 'rings': 2,"
+                "  'segments': 3, 'radius': %s}}, {'kind': 'web.settle'},"
+                " {'kind': 'web.animate', 'params': {%s}}]}",
+                cases[i][0], cases[i][1], cases[i][2]));
+        cr_expect(run->ok || strstr(run->error.message, "cannot be solved"), "%d: %s", i,
+                  run->error.message);
+    }
 }
 
 Test(networks, every_back_end_gives_the_same_bytes)

@@ -136,15 +136,18 @@ static void draw_curves(const Pen *pen)
 {
     const IndexLists *curves = &pen->part.shape->curves;
     Widths widths = curves->count ? widths_of(pen) : (Widths){0};
+    const Array *torn = attribute_of_width(pen->part.shape, DOMAIN_POINT, "torn", 1);
     for (int curve = 0; curve < curves->count; curve++) {
         const int32_t *points = index_list(curves, curve);
         Vertex from = line_vertex(pen, widths, points[0], curve, UNSTATED_RADIUS);
         for (int i = 1; i < index_list_length(curves, curve); i++) {
             Vertex to = line_vertex(pen, widths, points[i], curve, UNSTATED_RADIUS);
             bool is_tube = max_d(from.radius, to.radius) >= THINNEST_TUBE * pen->canvas->samples;
-            if (is_tube && pen->pass == PASS_SOLID)
+            bool is_whole = !torn || number_at(torn, pen->key, points[i - 1], 0) == 0 ||
+                            number_at(torn, pen->key, points[i], 0) == 0;
+            if (is_whole && is_tube && pen->pass == PASS_SOLID)
                 canvas_tube(pen->canvas, from, to, finish_of(pen));
-            else if (!is_tube && pen->pass == PASS_VEIL)
+            else if (is_whole && !is_tube && pen->pass == PASS_VEIL)
                 canvas_thread(pen->canvas, from, to);
             from = to;
         }

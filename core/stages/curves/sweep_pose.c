@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     const StageContext *context;
     const Sweep *sweep;
-    Feed points, normals, widths;
+    Feed points, normals, widths, torn;
     WidthSource width_source;
     double default_width;
     Buffer *offsets, *indices, *ring_offsets, *profile;
@@ -102,6 +102,7 @@ static void orient(Poser *poser, double frame)
         .width_source = poser->width_source,
         .radius_scale = (float)(given->width_scale * (poser->widths.array ? 1 : width) / 2),
         .has_normals = poser->normals.array != NULL,
+        .has_torn = poser->torn.array != NULL,
         .has_earlier = has_earlier,
         .most_spin = -2,
     };
@@ -111,9 +112,11 @@ static void orient(Poser *poser, double frame)
     feed_frame(poser, &poser->points, frame);
     feed_frame(poser, &poser->normals, frame);
     feed_frame(poser, &poser->widths, frame);
+    feed_frame(poser, &poser->torn, frame);
     launch_orient_rings(poser->context->device, poser->sweep->curves->curves.count, settings,
                         poser->offsets, poser->indices, poser->ring_offsets, poser->points.buffer,
-                        poser->normals.buffer, poser->widths.buffer, poser->earlier, poser->rings);
+                        poser->normals.buffer, poser->widths.buffer, poser->torn.buffer,
+                        poser->earlier, poser->rings);
 }
 
 /* Orients the rings at a frame that later ones continue from. */
@@ -182,8 +185,10 @@ bool sweep_pose(const StageContext *context, const Sweep *sweep, Geometry *mesh,
     poser.points = feed_of(context, &sweep->curves->points);
     poser.normals = feed_of(context, geometry_attribute(sweep->curves, DOMAIN_POINT, "normal"));
     poser.widths = feed_of(context, find_widths(sweep, &poser.width_source));
-    bool moves = is_keyed(poser.points.array) || is_keyed(poser.normals.array) ||
-                 is_keyed(poser.widths.array) || sweep->settings->width.keys.count;
+    poser.torn = feed_of(context, geometry_attribute(sweep->curves, DOMAIN_POINT, "torn"));
+    bool moves = is_keyed(poser.points.array) || is_keyed(poser.torn.array) ||
+                 is_keyed(poser.normals.array) || is_keyed(poser.widths.array) ||
+                 sweep->settings->width.keys.count;
     Frames keys = moves ? context->frames : PLAIN;
     mesh->points = array_new(context->arena, VALUE_FLOAT,
                              sweep_ring_count(sweep) * sweep->profile_size, 3, keys);

@@ -103,6 +103,29 @@ static void scale_up(const Run *medium)
     bench_back_ends(work, NULL, orb_request(LARGE_ORB, ""), KIND);
 }
 
+/* In the orb web's wind, which lays much of it against the table. */
+static void touch_a_prop(const Run *medium)
+{
+    const char *work = "Grown web with contact";
+    const char *request = arena_printf(
+        lasting_arena(),
+        "{'frames': {'start': 0, 'end': %d}, 'stages': [{'kind': 'sample.table'}, {'kind': "
+        "'web.grow'},"
+        " {'kind': 'web.base', 'params': {'segment_length': 0.002}}, {'kind': 'web.settle'},"
+        " {'kind': 'web.animate', 'params': {'wind': %s}}]}",
+        ORB_FRAMES, orb_wind_keys());
+    Run *grown = bench_best(&one_thread, request, KIND, 3);
+    const Report *report = grown->job.stages[grown->job.stage_count - 1].report;
+    bench_ratio(work, "time per point and frame, over the orb web's at 19,872",
+                seconds_per_point(grown) / seconds_per_point(medium), AT_MOST, 3,
+                "%d points, %.0f and %.0f ns, %.2f%% stretch, %g crossings",
+                web_of(grown)->points.count, 1e9 * seconds_per_point(grown),
+                1e9 * seconds_per_point(medium), 100 * report_find(report, "max_stretch")->number,
+                report_find(report, "crossings")->number);
+    run_free(grown);
+    bench_back_ends(work, NULL, request, KIND);
+}
+
 int main(void)
 {
     const Race small = {"Orb web, 1,936 points", SMALL_ORB, 700, 0.025, 35};
@@ -110,6 +133,7 @@ int main(void)
     run_free(run_race(&small));
     Run *ours = run_race(&medium);
     bench_back_ends(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND);
+    touch_a_prop(ours);
     scale_up(ours);
     return 0;
 }
