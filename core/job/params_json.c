@@ -130,7 +130,10 @@ static bool read_list(const Param *param, const cJSON *value, const Shot *shot, 
 {
     if (!cJSON_IsArray(value))
         return refuse_type(param, value, "a list", error);
-    int count = cJSON_GetArraySize(value);
+    /* A list of one vector may leave out its outer brackets. */
+    bool is_lone =
+        param->type == PARAM_LIST && param_width(param) > 1 && cJSON_IsNumber(value->child);
+    int count = is_lone ? 1 : cJSON_GetArraySize(value);
     if (count > param_max_count(param))
         return error_set(error, ERROR_INVALID, "%s has %d entries, and the limit is %d",
                          param->name, count, param_max_count(param));
@@ -143,6 +146,8 @@ static bool read_list(const Param *param, const cJSON *value, const Shot *shot, 
         *(RecordList *)field = (RecordList){count, items};
     else
         *(NumberList *)field = (NumberList){count, items};
+    if (is_lone)
+        return read_element(param, value, items, error);
     size_t index = 0;
     for (const cJSON *item = value->child; item; item = item->next, index++) {
         void *out = (char *)items + index * size;

@@ -176,23 +176,31 @@ FUNC int boxes_meet8(Vec3x8 lows, Vec3x8 highs, Vec3 low, Vec3 high)
     return ~lanes_less(splat8(0.0f), max8(max8(gap.x, gap.y), gap.z));
 }
 
-/* Moves to the next leaf with a triangle in the box: see the cursor's `leaf` and `lanes`. */
-FUNC bool bvh_next_leaf(BvhCursor *cursor)
+/* Finds the next leaf whose own box meets the cursor's, without looking at its triangles. */
+FUNC bool bvh_next_box(BvhCursor *cursor, int *leaf)
 {
     while (cursor->count > 0) {
         int child = cursor->pending[--cursor->count];
-        if (child >= 0) {
-            GLOBAL const BvhNode *node = cursor->bvh.nodes + child;
-            int lanes = node->lanes & boxes_meet8(vec3x8_load(node->low), vec3x8_load(node->high),
-                                                  cursor->low, cursor->high);
-            while (lanes)
-                cursor->pending[cursor->count++] = node->children[take_lane(&lanes)];
-            continue;
+        if (child < 0) {
+            *leaf = ~child;
+            return true;
         }
-        GLOBAL const BvhLeaf *leaf = cursor->bvh.leaves + ~child;
+        GLOBAL const BvhNode *node = cursor->bvh.nodes + child;
+        int lanes = node->lanes & boxes_meet8(vec3x8_load(node->low), vec3x8_load(node->high),
+                                              cursor->low, cursor->high);
+        while (lanes)
+            cursor->pending[cursor->count++] = node->children[take_lane(&lanes)];
+    }
+    return false;
+}
+
+/* Moves to the next leaf with a triangle in the box: see the cursor's `leaf` and `lanes`. */
+FUNC bool bvh_next_leaf(BvhCursor *cursor)
+{
+    while (bvh_next_box(cursor, &cursor->leaf)) {
+        GLOBAL const BvhLeaf *leaf = cursor->bvh.leaves + cursor->leaf;
         Vec3x8 a = vec3x8_load(leaf->corners[0]), b = vec3x8_load(leaf->corners[1]),
                c = vec3x8_load(leaf->corners[2]);
-        cursor->leaf = ~child;
         cursor->lanes =
             leaf->lanes & boxes_meet8(vec3x8_min(vec3x8_min(a, b), c),
                                       vec3x8_max(vec3x8_max(a, b), c), cursor->low, cursor->high);

@@ -9,19 +9,14 @@ FUNC void bvh_set_box(GLOBAL BvhNode *nodes, int slot, Vec3 low, Vec3 high)
     vec3_store_lane(nodes[slot / 8].high, slot % 8, high);
 }
 
-FUNC void bvh_gather_corners(GLOBAL BvhLeaf *leaf, GLOBAL const float *points)
-{
-    for (int corner = 0; corner < 3; corner++)
-        for (int lane = 0; lane < 8; lane++)
-            vec3_store_lane(leaf->corners[corner], lane,
-                            vec3_load(points, (size_t)leaf->points[corner][lane]));
-}
-
 FUNC void bvh_refit_leaf(GLOBAL BvhNode *nodes, GLOBAL BvhLeaf *leaf, GLOBAL const float *points)
 {
-    bvh_gather_corners(leaf, points);
-    Vec3x8 a = vec3x8_load(leaf->corners[0]), b = vec3x8_load(leaf->corners[1]),
-           c = vec3x8_load(leaf->corners[2]);
+    Vec3x8 a = VEC3X8_GATHER(points, leaf->points[0], 0),
+           b = VEC3X8_GATHER(points, leaf->points[1], 0),
+           c = VEC3X8_GATHER(points, leaf->points[2], 0);
+    vec3x8_store(leaf->corners[0], a);
+    vec3x8_store(leaf->corners[1], b);
+    vec3x8_store(leaf->corners[2], c);
     Vec3 low = vec3x8_least(vec3x8_min(vec3x8_min(a, b), c));
     Vec3 high = vec3x8_greatest(vec3x8_max(vec3x8_max(a, b), c));
     /* A query rounds a far corner of a large triangle by about this much. */

@@ -17,6 +17,7 @@ typedef int8 Mask8;
 #define select8(mask, yes, no) ((mask) ? (yes) : (no))
 #define sqrt8 sqrt
 #define lane_count popcount
+#define equal_indices8(from, index) (vload8(0, from) == (index))
 #define abs8(a) as_float8(as_int8(a) & 0x7fffffff)
 #define swap_halves8(a) (a).s45670123
 #define swap_pairs8(a) (a).s23016745

@@ -22,6 +22,11 @@ FUNC void store8(float *to, Float8 value)
     *(UnalignedFloat8 *)to = value;
 }
 
+FUNC Mask8 equal_indices8(const int32_t *from, int32_t index)
+{
+    return (Mask8)load8((const float *)from) == index;
+}
+
 FUNC Float8 abs8(Float8 a)
 {
     return (Float8)((Mask8)a & 0x7fffffff);

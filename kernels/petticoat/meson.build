@@ -1,1 +1,1 @@
-programs += ['petticoat/pack']
+programs += ['petticoat/crossings', 'petticoat/layers', 'petticoat/pack']

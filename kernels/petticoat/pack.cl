@@ -40,7 +40,29 @@ KERNEL pack_directions(int point, float scale, GLOBAL const float *garment,
 {
     Fan fan = fan_of(point, garment, wing_offsets, wings, scale);
     Vec3 normal = vec3_unit_or(vec3_load(normals, (size_t)point), vec3(0, 0, 0));
-    vec3_store(inward, (size_t)point, fan_facing_normal(&fan, normal));
+    vec3_store(inward, (size_t)point,
+               fan_faces(&fan, normal, FACING_COSINE) ? normal : fan_facing_normal(&fan, normal));
+}
+
+FUNC void balls_stand(Balls *balls, Vec3x8 points, float lift, Float8 inverse_diameters)
+{
+    set_rows(balls->feet, vec3x8_add_scaled(points, ROWS(balls->normals), splat8(lift)));
+    store8(balls->inverse_diameters, inverse_diameters);
+    balls_place(balls);
+}
+
+/* Where the body is nearer than the clearance, a lifted ball would start inside it. */
+FUNC Mask8 lift_is_blocked(Vec3x8 points, Vec3x8 normals, PackRules rules,
+                           GLOBAL const DiscNode *nodes, GLOBAL const DiscLeaf *leaves)
+{
+    Balls small;
+    Float8 inverse_diameter = splat8(1 / rules.clearance);
+    small.accuracy = 0;
+    store8(small.contacts, splat8(-1.0f));
+    set_rows(small.normals, normals);
+    balls_stand(&small, points, 0, inverse_diameter);
+    balls_search(&small, nodes, leaves, rules.body_root);
+    return less8(inverse_diameter, load8(small.inverse_diameters));
 }
 
 KERNEL pack_balls(int item, PackSpace space, PackRules rules, GLOBAL const float *garment,
@@ -55,26 +77,27 @@ KERNEL pack_balls(int item, PackSpace space, PackRules rules, GLOBAL const float
     store8(balls.contacts, splat8(-1.0f));
     int end = min_i((item + 1) * rules.run, rules.packet_count);
     for (int packet = item * rules.run; packet < end; packet++) {
-        GLOBAL const int32_t *points = packets + 8 * packet;
-        Float8 inverse_radii = splat8(1 / rules.max_radius);
-        if (rules.avoid_inversion)
+        GLOBAL const int32_t *indices = packets + 8 * packet;
+        Vec3x8 points = scenery_points(&scenery, indices),
+               normals = VEC3X8_GATHER(inward, indices, 0);
+        Float8 none = splat8(1e30f), inverse_radii = splat8(1 / rules.max_radius);
+        if (rules.clamp) {
             inverse_radii =
-                max8(inverse_focus(points, garment, inward, wing_offsets, wings, space.scale),
+                max8(inverse_focus(indices, garment, inward, wing_offsets, wings, space.scale),
                      inverse_radii);
-        Vec3x8 normals = VEC3X8_GATHER(inward, points, 0);
+            inverse_radii = select8(lift_is_blocked(points, normals, rules, nodes, leaves), none,
+                                    inverse_radii);
+        }
         Mask8 has_direction = less8(splat8(0.0f), vec3x8_dot(normals, normals));
-        store8(
-            balls.inverse_diameters,
-            select8(has_direction, 0.5f / (1.0f / inverse_radii + rules.accuracy), splat8(1e30f)));
         set_rows(balls.normals, normals);
-        set_rows(balls.feet, vec3x8_add_scaled(scenery_points(&scenery, points), normals,
-                                               splat8(rules.clearance)));
-        balls_start(&balls, leaves, rules.last_leaf);
-        for (int tree = 0; tree < 2; tree++)
-            balls_search(&balls, nodes, leaves, rules.roots[tree]);
+        balls_stand(&balls, points, rules.clearance,
+                    select8(has_direction, 0.5f / (1.0f / inverse_radii + rules.accuracy), none));
+        balls_try_contacts(&balls, leaves, rules.last_leaf);
+        balls_search(&balls, nodes, leaves, rules.body_root);
+        balls_search(&balls, nodes, leaves, rules.garment_root);
         float sizes[8];
         store8(sizes, balls_radii(&balls) / space.scale);
         for (int lane = 0; lane < 8; lane++)
-            radii[points[lane]] = sizes[lane];
+            radii[indices[lane]] = sizes[lane];
     }
 }

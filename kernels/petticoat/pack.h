@@ -41,10 +41,10 @@ typedef struct {
 
 /* Lengths are local. */
 typedef struct {
-    int32_t roots[2], last_leaf;
+    int32_t garment_root, body_root, last_leaf;
     int32_t packet_count, run; /* an item takes `run` packets of eight points in turn */
     float clearance, max_radius, accuracy;
-    int32_t avoid_inversion;
+    int32_t clamp;
 } PackRules;
 
 /* Two launches of bvh_passes() in one, the garment's and the body's. */

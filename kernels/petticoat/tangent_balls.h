@@ -210,18 +210,17 @@ FUNC int balls_reaching(const Balls *balls, GLOBAL const DiscNode *node, int lan
 }
 
 /* The contacts that the balls hold are their neighbours', and leave little to shrink. */
-FUNC void balls_start(Balls *balls, GLOBAL const DiscLeaf *leaves, int last_leaf)
+FUNC void balls_try_contacts(Balls *balls, GLOBAL const DiscLeaf *leaves, int last_leaf)
 {
     float seeds[8];
     store8(seeds, load8(balls->contacts));
-    balls_place(balls);
     for (int ball = 0; ball < 8; ball++)
         if (seeds[ball] >= 0 && (ball == 0 || seeds[ball] != seeds[ball - 1]))
             balls_fit_samples(balls, leaves, min_i((int)seeds[ball], last_leaf));
 }
 
-FUNC void balls_search(Balls *balls, GLOBAL const DiscNode *nodes, GLOBAL const DiscLeaf *leaves,
-                       int root)
+ROUTINE void balls_search(Balls *balls, GLOBAL const DiscNode *nodes, GLOBAL const DiscLeaf *leaves,
+                          int root)
 {
     Meetings meetings;
     meetings.count = 0;

@@ -2,6 +2,7 @@
 
 #include "geometry/plain_distance.h"
 #include "geometry/triangles.h"
+#include "lib/random.h"
 
 #include <stdlib.h>
 
@@ -10,12 +11,16 @@ PlainMesh plain_mesh(const Geometry *geometry, double frame, Arena *arena)
     Triangles split;
     Error error;
     cr_assert(triangles_from_faces(&geometry->faces, geometry->points.data, arena, &split, &error));
-    const float *points = points_at(geometry, frame);
+    const float *points = posed_points(geometry, frame);
     PlainMesh mesh = {split.count, ARENA_ARRAY(arena, PlainTriangle, split.count)};
     for (int i = 0; i < 3 * split.count; i++) {
         mesh.triangles[i / 3].points[i % 3] = split.points[i];
         mesh.triangles[i / 3].corners[i % 3] = vec3d_load(points, split.points[i]);
-        mesh.triangles[i / 3].face = split.faces[i / 3];
+    }
+    for (PlainTriangle *at = mesh.triangles; at < mesh.triangles + mesh.count; at++) {
+        at->normal = vec3d_cross(vec3d_sub(at->corners[1], at->corners[0]),
+                                 vec3d_sub(at->corners[2], at->corners[0]));
+        at->mesh = geometry;
     }
     return mesh;
 }
@@ -37,68 +42,168 @@ static double volume(Vec3d a, Vec3d b, Vec3d c, Vec3d d)
 
 static bool is_corner(const PlainTriangle *triangle, Vec3d point)
 {
+    bool found = false;
     for (int k = 0; k < 3; k++)
-        if (vec3d_length_squared(vec3d_sub(triangle->corners[k], point)) == 0)
-            return true;
-    return false;
+        found |= (triangle->corners[k].x == point.x) & (triangle->corners[k].y == point.y) &
+                 (triangle->corners[k].z == point.z);
+    return found;
 }
 
 static bool an_edge_pierces(const PlainTriangle *edges, const PlainTriangle *face)
 {
     Vec3d a = face->corners[0], b = face->corners[1], c = face->corners[2];
+    double sides[3];
+    for (int k = 0; k < 3; k++)
+        sides[k] = vec3d_dot(vec3d_sub(edges->corners[k], a), face->normal);
     for (int k = 0; k < 3; k++) {
-        Vec3d p = edges->corners[k], q = edges->corners[(k + 1) % 3];
-        if (is_corner(face, p) || is_corner(face, q) ||
-            volume(a, b, c, p) * volume(a, b, c, q) >= 0)
+        Vec3d p = edges->corners[k], q = edges->corners[k == 2 ? 0 : k + 1];
+        if (sides[k] * sides[k == 2 ? 0 : k + 1] >= 0)
             continue;
         double first = volume(p, q, a, b);
-        if (first * volume(p, q, b, c) > 0 && first * volume(p, q, c, a) > 0)
+        if (first * volume(p, q, b, c) > 0 && first * volume(p, q, c, a) > 0 &&
+            !is_corner(face, p) && !is_corner(face, q))
             return true;
     }
     return false;
 }
 
+static bool lies_to_one_side(const PlainTriangle *triangle, const PlainTriangle *face)
+{
+    double least = INFINITY, most = -INFINITY;
+    for (int k = 0; k < 3; k++) {
+        double side = vec3d_dot(vec3d_sub(triangle->corners[k], face->corners[0]), face->normal);
+        bool is_shared = face->mesh == triangle->mesh && ((triangle->points[k] == face->points[0]) |
+                                                          (triangle->points[k] == face->points[1]) |
+                                                          (triangle->points[k] == face->points[2]));
+        least = min_d(least, side * !is_shared);
+        most = max_d(most, side * !is_shared);
+    }
+    return least * most >= 0;
+}
+
+static bool cross(const PlainTriangle *a, const PlainTriangle *b)
+{
+    return !lies_to_one_side(a, b) && !lies_to_one_side(b, a) &&
+           (an_edge_pierces(a, b) || an_edge_pierces(b, a));
+}
+
 typedef struct {
     Vec3d low, high;
     const PlainTriangle *triangle;
-    int mesh;
+    bool is_second;
 } Box;
 
-static int by_low_x(const void *a, const void *b)
+typedef struct {
+    Crossings found;
+    size_t capacity;
+    bool one_mesh;
+    Arena *arena;
+} Search;
+
+static bool holds(Vec3d low, Vec3d high, Vec3d point)
 {
-    double first = ((const Box *)a)->low.x, second = ((const Box *)b)->low.x;
-    return (first > second) - (first < second);
+    return point.x >= low.x && point.y >= low.y && point.z >= low.z && point.x < high.x &&
+           point.y < high.y && point.z < high.z;
 }
 
-/* Every pair is tried, but for those that sorting shows to be apart along x. */
+/* A pair counts in the region that holds the low corner of its overlap. */
+static void try_every_pair(Search *search, const Box *boxes, int count, Vec3d low, Vec3d high)
+{
+    for (const Box *a = boxes; a < boxes + count; a++)
+        for (const Box *b = a + 1; b < boxes + count && (search->one_mesh || a->is_second); b++) {
+            Vec3d least = vec3d_max(a->low, b->low), most = vec3d_min(a->high, b->high);
+            if ((least.x > most.x) | (least.y > most.y) | (least.z > most.z) | b->is_second)
+                continue;
+            if (!holds(low, high, least) || !cross(a->triangle, b->triangle))
+                continue;
+            Crossings *found = &search->found;
+            found->places = arena_reserve(search->arena, found->places, &search->capacity,
+                                          (size_t)found->count + 1, sizeof(Vec3d));
+            found->places[found->count++] = vec3d_lerp(least, most, 0.5);
+        }
+}
+
+/* Halves space until few boxes share a region. The second mesh's boxes come first. */
+static void search_region(Search *search, const Box *boxes, int count, Vec3d low, Vec3d high,
+                          int depth)
+{
+    if (count < 2 || boxes[count - 1].is_second || !(search->one_mesh || boxes[0].is_second))
+        return;
+    if (count <= 64 || depth == 21) {
+        try_every_pair(search, boxes, count, low, high);
+        return;
+    }
+    Box *kept = malloc((size_t)count * sizeof *kept);
+    int axis = depth % 3;
+    double middle = vec3d_component(vec3d_lerp(low, high, 0.5), axis);
+    for (int upper = 0; upper < 2; upper++) {
+        int kept_count = 0;
+        for (const Box *box = boxes; box < boxes + count; box++)
+            if (upper ? vec3d_component(box->high, axis) >= middle
+                      : vec3d_component(box->low, axis) < middle)
+                kept[kept_count++] = *box;
+        Vec3d ends[] = {low, high}, *cut = &ends[!upper];
+        *cut = vec3d(axis == 0 ? middle : cut->x, axis == 1 ? middle : cut->y,
+                     axis == 2 ? middle : cut->z);
+        search_region(search, kept, kept_count, ends[0], ends[1], depth + 1);
+    }
+    free(kept);
+}
+
 Crossings find_crossings(const PlainMesh *first, const PlainMesh *second, Arena *arena)
 {
-    int count = first->count + (first == second ? 0 : second->count);
+    int seconds = first == second ? 0 : second->count, count = first->count + seconds;
     Box *boxes = ARENA_ARRAY(arena, Box, count);
+    Vec3d low = first->triangles[0].corners[0], high = low;
     for (int i = 0; i < count; i++) {
-        bool is_second = i >= first->count;
         const PlainTriangle *triangle =
-            is_second ? &second->triangles[i - first->count] : &first->triangles[i];
+            i < seconds ? &second->triangles[i] : &first->triangles[i - seconds];
         const Vec3d *at = triangle->corners;
         boxes[i] = (Box){vec3d_min(at[0], vec3d_min(at[1], at[2])),
-                         vec3d_max(at[0], vec3d_max(at[1], at[2])), triangle, is_second};
+                         vec3d_max(at[0], vec3d_max(at[1], at[2])), triangle, i < seconds};
+        low = vec3d_min(low, boxes[i].low);
+        high = vec3d_max(high, boxes[i].high);
     }
-    qsort(boxes, (size_t)count, sizeof *boxes, by_low_x);
-    Crossings found = {0};
-    size_t capacity = 0;
-    for (const Box *a = boxes; a < boxes + count; a++)
-        for (const Box *b = a + 1; b < boxes + count && b->low.x <= a->high.x; b++) {
-            if ((b->low.y > a->high.y) | (a->low.y > b->high.y) | (b->low.z > a->high.z) |
-                (a->low.z > b->high.z))
-                continue;
-            if ((first != second && a->mesh == b->mesh) ||
-                !(an_edge_pierces(a->triangle, b->triangle) ||
-                  an_edge_pierces(b->triangle, a->triangle)))
-                continue;
-            found.places = arena_reserve(arena, found.places, &capacity, (size_t)found.count + 1,
-                                         sizeof(Vec3d));
-            found.places[found.count++] =
-                vec3d_lerp(vec3d_max(a->low, b->low), vec3d_min(a->high, b->high), 0.5);
-        }
-    return found;
+    Search search = {.one_mesh = first == second, .arena = arena};
+    search_region(&search, boxes, count, low, vec3d_lerp(low, high, 1.01), 0);
+    return search.found;
+}
+
+LayerCrossings find_layer_crossings(const Run *run, double frame, Arena *arena)
+{
+    PlainMesh layers = plain_mesh(result_geometry(run, "layers"), frame, arena);
+    PlainMesh garment = plain_mesh(result_geometry(run, "garment"), frame, arena);
+    PlainMesh body = plain_mesh(result_geometry(run, "body"), frame, arena);
+    return (LayerCrossings){{find_crossings(&layers, &garment, arena),
+                             find_crossings(&layers, &body, arena),
+                             find_crossings(&layers, &layers, arena)}};
+}
+
+void expect_no_crossings(const Run *run, double frame)
+{
+    ArenaMark mark = arena_mark(lasting_arena());
+    LayerCrossings found = find_layer_crossings(run, frame, lasting_arena());
+    cr_assert_eq(found.with[0].count + found.with[1].count + found.with[2].count, 0,
+                 "frame %g: %d with the garment, %d with the body and %d among the layers", frame,
+                 found.with[0].count, found.with[1].count, found.with[2].count);
+    arena_release(lasting_arena(), mark);
+}
+
+double median_depth(const Run *run, int layer, double frame)
+{
+    enum { SAMPLES = 101 };
+    const Geometry *layers = result_geometry(run, "layers");
+    const int32_t *numbers = result_attribute(run, "layers", DOMAIN_FACE, "layer")->data;
+    int first = 0, count = 0;
+    for (int face = 0; face < layers->faces.count; face++) {
+        first += numbers[face] < layer;
+        count += numbers[face] == layer;
+    }
+    PlainMesh garment = plain_mesh(result_geometry(run, "garment"), frame, lasting_arena());
+    double depths[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++) {
+        int point = index_list(&layers->faces, first + random_below(1, i, count))[i % 3];
+        depths[i] = distance_to_mesh(&garment, vec3d_load(posed_points(layers, frame), point));
+    }
+    return quantile(depths, SAMPLES, 0.5);
 }

@@ -76,7 +76,7 @@ const Scene *dressed(Geometry garment, Geometry body)
     return scene;
 }
 
-const float *points_at(const Geometry *geometry, double frame)
+const float *posed_points(const Geometry *geometry, double frame)
 {
     int key = frames_find(geometry->points.keys, frame);
     cr_assert(key >= 0 || geometry->points.keys.count == 0);

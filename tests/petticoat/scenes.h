@@ -17,7 +17,16 @@ Geometry moved(const Geometry *mesh, double scale, Vec3d offset);
 const Scene *dressed(Geometry garment, Geometry body);
 
 /* A geometry's points at a frame. */
-const float *points_at(const Geometry *geometry, double frame);
+const float *posed_points(const Geometry *geometry, double frame);
 
 /* The value that this share of them lie below. Sorts them. */
 double quantile(double *values, int count, double share);
+
+/* Requests that pack and line the given inputs, with the layers' parameters; and the sample skirt,
+ * with its last frame, its parameters and the layers'. */
+#define LINE                                                                               \
+    "{'outputs':['garment','body','layers'],'stages':[{'kind':'petticoat.pack'},{'kind':'" \
+    "petticoat.layers','params':{%s}}]}"
+#define LINE_SAMPLE                                                                            \
+    "{'frames':{'start':1,'end':%d},'stages':[{'kind':'sample.skirt','params':{%s}},{'kind':'" \
+    "petticoat.pack'},{'kind':'petticoat.layers','params':{%s}}]}"

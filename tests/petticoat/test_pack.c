@@ -27,7 +27,7 @@ static void expect_largest_empty_balls(const Run *run, int key, int stride, doub
     for (int point = key % stride; point < garment->points.count; point += stride)
         for (int larger = 0; larger < 2; larger++) {
             double radius = radii(run, key)[point] * (larger ? 1.002 : 1) + (larger ? 2e-6 : 0);
-            Vec3d centre = vec3d_add_scaled(vec3d_load(points_at(garment, frame), point),
+            Vec3d centre = vec3d_add_scaled(vec3d_load(posed_points(garment, frame), point),
                                             inward(run, key, point), clearance + radius);
             double room =
                 fmin(distance_to_mesh(&meshes[0], centre), distance_to_mesh(&meshes[1], centre));
@@ -160,9 +160,10 @@ Test(pack, spheres_are_the_packed_balls)
     cr_assert_float_eq(vec3_length(vec3_load(sphere->points.data, 20)), 1, 1e-6);
     float radius = array_floats(result_attribute(run, "spheres", DOMAIN_POINT, "scale"), 1)[7];
     cr_assert_eq(radius, radii(run, 1)[700]);
-    cr_assert_float_eq(vec3_distance(vec3_load(points_at(spheres, 2), 7),
-                                     vec3_load(points_at(result_geometry(run, "garment"), 2), 700)),
-                       radius + 0.003, 1e-6);
+    cr_assert_float_eq(
+        vec3_distance(vec3_load(posed_points(spheres, 2), 7),
+                      vec3_load(posed_points(result_geometry(run, "garment"), 2), 700)),
+        radius + 0.003, 1e-6);
 }
 
 Test(pack, a_garment_with_no_area_is_refused)

@@ -75,7 +75,7 @@ bool disc_tree_build(const StageContext *context, const Surface *surface, DiscTr
 {
     const Geometry *body = context->inputs[PORT_BODY];
     Arena passing = {.budget = context->scratch->budget};
-    const float *body_rest = floats_at(&body->points, context->shot->rest_frame, &passing);
+    const float *body_rest = floats_at_frame(&body->points, context->shot->rest_frame, &passing);
     Triangles triangles;
     BvhTree shapes[2];
     bool ok =

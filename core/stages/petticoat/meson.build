@@ -1,11 +1,21 @@
 core_sources += files(
+  'chart.c',
   'disc_tree.c',
+  'drape.c',
+  'layer_frames.c',
+  'layer_mesh.c',
+  'layer_report.c',
+  'layers.c',
   'pack.c',
   'packer.c',
+  'pattern.c',
+  'placer.c',
+  'repair.c',
   'sample_skirt.c',
   'slope.c',
   'spheres.c',
   'surface.c',
+  'time_filter.c',
   'weld.c',
 )
-stages += ['petticoat_pack', 'sample_skirt']
+stages += ['petticoat_pack', 'petticoat_layers', 'sample_skirt']

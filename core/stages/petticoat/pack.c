@@ -26,18 +26,19 @@ static const Param params[] = {
      .help = "How much smaller than the best a ball may be, for speed. It is never larger. 0 is "
              "exact."},
     {PARAM(PackSettings, clearance, PARAM_NUMBER), .unit = UNIT_LENGTH, .max = PARAM_LIMIT,
-     .automatic = "1/500 of the garment's width",
+     .automatic = "1/300 of the garment's width",
      .help = "How far each ball is lifted off the garment. Raise it if noise or coarse facets "
              "keep the balls small."},
     {PARAM(PackSettings, max_radius, PARAM_NUMBER), .unit = UNIT_LENGTH, .max = PARAM_LIMIT,
      .above_min = true, .automatic = "half the garment's width",
      .help = "The largest radius, for points with nothing in front of them."},
     {PARAM(PackSettings, smoothing, PARAM_INTEGER), .max = 256,
-     .automatic = "one for each 15,000 triangles, up to 32",
+     .automatic = "one from 1,000 triangles, and one more for each 20,000, up to 32",
      .help = "Passes of averaging over the inward directions, which steadies them on a fine mesh."},
     {PARAM(PackSettings, clamp, PARAM_FLAG), .initial = {1},
-     .help = "Shrinks radii that would turn a triangle over or change faster than the distance "
-             "between points. Off gives the largest balls as they are."},
+     .help = "Shrinks radii that would turn a triangle over, change faster than the distance "
+             "between points, or lie beyond a body that is within the clearance. Off gives the "
+             "largest balls as they are."},
     {PARAM(Settings, flip, PARAM_FLAG),
      .help = "Packs the other side of the garment than the one found to be its inside."},
     {PARAM(Settings, spheres, PARAM_FLAG), .help = "Also returns the balls, to look at."},

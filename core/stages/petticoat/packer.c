@@ -24,12 +24,12 @@ typedef struct {
 void pack_settings_complete(PackSettings *settings, const Surface *surface)
 {
     if (isnan(settings->clearance))
-        settings->clearance = surface->width / 500;
+        settings->clearance = surface->width / 300;
     if (isnan(settings->max_radius))
         settings->max_radius = surface->width / 2;
     /* Smoothing spreads as the root of its passes, so this reaches equally far on any mesh. */
     if (settings->smoothing == PARAM_UNSET)
-        settings->smoothing = min_i(surface->triangle_count / 15000, 32);
+        settings->smoothing = min_i((surface->triangle_count + 19000) / 20000, 32);
 }
 
 /* The points in eights that lie close together. */
@@ -63,13 +63,14 @@ static void set_rules(Packer *packer)
     packer->space = (PackSpace){packer->surface->triangles[0], scale, packer->surface->point_count};
     /* These bounds keep a ball's sums within single precision. */
     packer->rules = (PackRules){
-        .roots = {packer->tree.roots[PORT_BODY], packer->tree.roots[PORT_GARMENT]},
+        .garment_root = packer->tree.roots[PORT_GARMENT],
+        .body_root = packer->tree.roots[PORT_BODY],
         .last_leaf = packer->tree.leaf_count - 1,
         .run = PACKETS_PER_RUN,
         .clearance = clamp_f((float)settings->clearance * scale, 1e-6f, 1e4f),
         .max_radius = clamp_f((float)settings->max_radius * scale, 1e-12f, 1e4f),
         .accuracy = min_f((float)settings->accuracy * scale, 1e4f),
-        .avoid_inversion = settings->clamp,
+        .clamp = settings->clamp,
     };
 }
 

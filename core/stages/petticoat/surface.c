@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-const float *floats_at(const Array *array, double frame, Arena *arena)
+const float *floats_at_frame(const Array *array, double frame, Arena *arena)
 {
     int key = array->keys.count ? frames_find(array->keys, frame) : 0;
     if (key >= 0 && array->type == VALUE_FLOAT)
@@ -26,6 +26,7 @@ static void measure(Surface *surface, const IndexLists *faces)
         low = vec3_min(low, vec3_load(surface->rest, faces->indices[i]));
         high = vec3_max(high, vec3_load(surface->rest, faces->indices[i]));
     }
+    surface->middle = vec3_lerp(low, high, 0.5f);
     Vec3 side = vec3_sub(high, low);
     float longest = max_f(max_f(side.x, side.y), max_f(side.z, 1e-15f));
     float middle = max_f(min_f(side.x, side.y), min_f(max_f(side.x, side.y), side.z));
@@ -197,7 +198,7 @@ static bool connect(const StageContext *context, bool flip, Surface *surface, Er
                      ARENA_ARRAY(arena, int8_t, surface->triangle_count)};
     int32_t *seen_from = ARENA_ARRAY(arena, int32_t, surface->point_count);
     const float *body =
-        floats_at(&context->inputs[PORT_BODY]->points, context->shot->rest_frame, arena);
+        floats_at_frame(&context->inputs[PORT_BODY]->points, context->shot->rest_frame, arena);
     if (!arena_ok(arena, error))
         return false;
     memset(surface->across, -1, (size_t)corner_count * sizeof(int32_t));
@@ -216,7 +217,7 @@ bool surface_build(const StageContext *context, const int32_t *weld, bool flip, 
     Arena *arena = context->scratch;
     *surface = (Surface){
         .point_count = garment->points.count,
-        .rest = floats_at(&garment->points, context->shot->rest_frame, arena),
+        .rest = floats_at_frame(&garment->points, context->shot->rest_frame, arena),
         .weld = weld,
         .up = context->shot->up == UP_Z ? vec3(0, 0, 1) : vec3(0, 1, 0),
     };

@@ -13,7 +13,8 @@ typedef struct {
     const float *rest;   /* the points at the rest frame */
     const int32_t *weld; /* for each point, the one that stands for it */
     Vec3 up;
-    float width; /* the middle of the three sides of the box round it */
+    Vec3 middle; /* of the box round it */
+    float width; /* the middle of the three sides of that box */
     float scale; /* a power of two that brings that box to about 1 */
 
     Triangles given; /* as the faces were split */
@@ -36,4 +37,4 @@ static inline bool surface_uses(const Surface *surface, int point)
 }
 
 /* An array's numbers at a frame, which last as long as the arena. Check arena_ok(). */
-const float *floats_at(const Array *array, double frame, Arena *arena);
+const float *floats_at_frame(const Array *array, double frame, Arena *arena);

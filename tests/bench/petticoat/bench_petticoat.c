@@ -9,6 +9,8 @@
 #define PACK "petticoat.pack"
 #define LAYERS "petticoat.layers"
 
+#define FINE_SKIRT "'columns':256,'rows':64,'leg_columns':128,'leg_rows':99"
+
 enum { FRAMES = 24 };
 
 /* A skirt of `columns` squared / 4 points over legs of 50,176 triangles. */
@@ -72,11 +74,51 @@ static void race_embree(const char *work, int columns, double target)
 #endif
 }
 
+static const char *lining(const char *skirt, int frames, bool repair)
+{
+    return arena_printf(lasting_arena(),
+                        "{'frames':{'start':1,'end':%d},'outputs':['layers'],'stages':[{'kind':'"
+                        "sample.skirt','params':{%s}},"
+                        "{'kind':'" PACK "'},{'kind':'" LAYERS "','params':{'repair':%s}}]}",
+                        frames, skirt, repair ? "true" : "false");
+}
+
+static size_t bytes_of(const Geometry *geometry)
+{
+    size_t numbers =
+        array_sample_size(&geometry->points) * (size_t)array_sample_count(&geometry->points) +
+        (size_t)geometry->faces.count + (size_t)index_lists_total(&geometry->faces);
+    for (int i = 0; i < geometry->attribute_count; i++)
+        numbers += array_sample_size(&geometry->attributes[i].array);
+    return 4 * numbers;
+}
+
+static void race_memcpy(const char *work, const char *skirt, int frames)
+{
+    Run *run = bench_best(&(RunOptions){.device = "cpu"}, lining(skirt, frames, false), LAYERS, 3);
+    const Geometry *layers = scene_find(&run->result.geometry, "layers");
+    double ours = bench_seconds(run, LAYERS), copy = bench_memcpy_seconds(bytes_of(layers));
+    bench_ratio(work, "time over memcpy's", ours / copy, AT_MOST, 5,
+                "%.1f and %.1f ms; %d points, %d frames", 1e3 * ours, 1e3 * copy,
+                layers->points.count, frames);
+    run_free(run);
+}
+
 int main(void)
 {
     race_embree("Packing, 16,384 points", 256, 4);
     race_embree("Packing, 65,536 points", 512, 7);
     bench_back_ends("Packing, 16,384 points", NULL, packing(256, FRAMES), PACK);
     bench_ten_times("Packing, 16,384 points", packing(256, 6), packing(810, 6), PACK);
+
+    race_memcpy("Unchecked layers, 16,384-point skirt", FINE_SKIRT, FRAMES);
+    race_memcpy("Unchecked layers, 2,304-point skirt", "", FRAMES);
+    race_memcpy("Unchecked layers, 2,304-point skirt, long shot", "", 10 * FRAMES);
+    bench_back_ends("Checked layers, 16,384-point skirt", NULL, lining(FINE_SKIRT, FRAMES, true),
+                    LAYERS);
+    bench_ten_times("Checked layers, by frames", lining("", 12, true), lining("", 120, true),
+                    LAYERS);
+    bench_ten_times("Checked layers, by points", lining(FINE_SKIRT, 4, true),
+                    lining("'columns':810,'rows':202", 4, true), LAYERS);
     return 0;
 }

@@ -1,0 +1,15 @@
+/* Where each point of a skirt lies at the rest frame: round it, and from waist to hem. */
+#pragma once
+
+#include "stages/petticoat/surface.h"
+
+typedef struct {
+    float *around; /* in turns, from 0 to 1 */
+    float *down;   /* 0 at the waist and 1 at the hem */
+    float *girth;  /* the distance from the skirt's axis */
+    int waist_points, hem_points;
+} Chart;
+
+/* `waist` and `hem` list valid point indices, or are empty for those edges to be found. */
+bool chart_build(const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
+                 Chart *chart, Error *error);

@@ -1,0 +1,57 @@
+/* The mesh that all layers are cut from: the garment's triangles, split along the layers' edges and
+ * as finely as the ruffles need. Each triangle lies within one of the garment's, so layers that are
+ * in order at their points are in order everywhere between. */
+#pragma once
+
+#include "petticoat/layers.h"
+#include "stages/petticoat/chart.h"
+
+typedef enum { FIELD_AROUND, FIELD_DOWN, FIELD_MASK, FIELD_COUNT } Field;
+
+typedef struct {
+    int32_t corners[3]; /* garment points */
+    float weights[3];
+    float fields[FIELD_COUNT];
+} PatternPoint;
+
+typedef struct {
+    int32_t points[3];
+    int32_t source; /* among the surface's triangles */
+} PatternTriangle;
+
+typedef struct {
+    const Surface *surface;
+    Arena *arena;
+    int point_count, triangle_count; /* some points may be in no triangle */
+    PatternPoint *points;
+    PatternTriangle *triangles;
+    size_t point_capacity, triangle_capacity;
+} Pattern;
+
+/* Starts as the surface. `mask` may be NULL. */
+bool pattern_open(const Surface *surface, const Chart *chart, const float *mask, Arena *arena,
+                  Pattern *pattern, Error *error);
+
+/* Afterwards no triangle has corners on both sides of the level. Cut a field's levels in rising
+ * order; `previous` is the last one, or 0. */
+bool pattern_cut(Pattern *pattern, Field field, float previous, float level, Error *error);
+
+/* Keeps the triangles that lie within a range. */
+void pattern_trim(Pattern *pattern, Field field, float low, float high);
+
+/* Halves edges until there are at least this many round the skirt and down it. */
+bool pattern_refine(Pattern *pattern, float edges_around, float edges_down, Error *error);
+
+static inline float pattern_weight(const PatternPoint *point, int garment_point)
+{
+    return (point->corners[0] == garment_point ? point->weights[0] : 0) +
+           (point->corners[1] == garment_point ? point->weights[1] : 0) +
+           (point->corners[2] == garment_point ? point->weights[2] : 0);
+}
+
+/* From one place round the skirt to another, the shorter way. */
+static inline float turn_between(float from, float to)
+{
+    float turn = to - from;
+    return turn > 0.5f ? turn - 1 : turn < -0.5f ? turn + 1 : turn;
+}

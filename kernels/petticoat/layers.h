@@ -1,0 +1,37 @@
+/* What the layer kernels share with the host. */
+#pragma once
+
+#include "lib/portable.h"
+
+/* A point of the pattern, within a triangle of garment points. A corner of no weight repeats the
+ * first. */
+typedef struct {
+    int32_t corners[3];
+    float second_weight, third_weight;
+} Binding;
+
+/* A layer has the pattern's points from `first` up to `end`; they start at `offset` in the result.
+ */
+typedef struct {
+    int32_t first, end, offset;
+} LayerSpan;
+
+/* A ruffle's greatest slope, over that of a sine. */
+#define RUFFLE_STEEPNESS 1.3f
+
+/* Shares of the depth, and phases in turns. */
+typedef struct {
+    int32_t layer_count, ruffles;
+    float outermost, spacing;  /* where the layers lie on average */
+    float swing;               /* from a ruffle's crest to its trough, at most */
+    float phase, phase_jitter; /* from one layer to the next */
+    float irregularity, growth;
+    uint32_t seed;
+} Ruffling;
+
+/* What one leaf of the layers' BVH crosses. */
+typedef struct {
+    int32_t lanes;   /* its triangles that cross something */
+    int32_t partner; /* one of the layer triangles that they cross, or -1 */
+    int32_t with_garment, with_body, with_layers;
+} LeafCrossings;

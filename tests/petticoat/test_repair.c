@@ -1,0 +1,217 @@
+/* Layers cross nothing, and say so truly when they must. */
+#include "lib/random.h"
+#include "petticoat/brute_force.h"
+
+#define LINE_DATA                                                                                  \
+    "{%s'inputs':{'garment':%s,'body':%s},'outputs':['garment','body','layers'],'stages':[{'kind'" \
+    ":'petticoat.pack'},{'kind':'petticoat.layers','params':{%s}}]}"
+static double figure(const Report *row, const char *key)
+{
+    return row ? report_find(row, key)->number : 0;
+}
+
+static const Report *problem_at(const Run *run, double frame)
+{
+    const Report *row =
+        report_find(run->job.stages[run->job.stage_count - 1].report, "problems")->first;
+    while (row && figure(row, "frame") != frame)
+        row = row->next;
+    return row;
+}
+
+/* Pairs that barely touch may be told apart differently in double precision. */
+static void expect_honest_report(const Run *run, double frame, const LayerCrossings *found)
+{
+    const char *const keys[] = {"garment_crossings", "body_crossings", "layer_crossings"};
+    for (int kind = 0; kind < 3; kind++) {
+        double said = figure(problem_at(run, frame), keys[kind]), count = found->with[kind].count;
+        cr_assert_leq(fabs(said - count), 0.05 * count + (count > 0 && said > 0 ? 4 : 0),
+                      "frame %g: %g %s reported and %g found", frame, said, keys[kind], count);
+    }
+}
+
+/* Depth is the distance from the same point of layers that have none. */
+static void expect_full_layers(const Run *run, const Run *flat, int key)
+{
+    const Array *radius = result_attribute(run, "garment", DOMAIN_POINT, "radius");
+    const Geometry *layers = result_geometry(run, "layers");
+    const int32_t *numbers = result_attribute(run, "layers", DOMAIN_FACE, "layer")->data;
+    int first = layers->points.count;
+    for (int corner = 0; corner < index_lists_total(&layers->faces); corner++)
+        first = numbers[corner / 3] == 2 ? min_i(first, layers->faces.indices[corner]) : first;
+    ArenaMark mark = arena_mark(lasting_arena());
+    double *values = ARENA_ARRAY(lasting_arena(), double, radius->count + layers->points.count);
+    for (int point = 0; point < radius->count; point++)
+        values[point] = array_floats(radius, key)[point];
+    double median_radius = quantile(values, radius->count, 0.5);
+    for (int point = first; point < layers->points.count; point++)
+        values[point - first] = vec3_distance(
+            vec3_load(array_floats(&layers->points, key), point),
+            vec3_load(array_floats(&result_geometry(flat, "layers")->points, key), point));
+    double depth = quantile(values, layers->points.count - first, 0.5);
+    cr_assert_gt(depth, 0.5 * median_radius, "key %d: depth %g, radius %g", key, depth,
+                 median_radius);
+    arena_release(lasting_arena(), mark);
+}
+
+#define FLAT "'depth':1e-6,'repair':false"
+
+/* The sanitizers need see only some of the walk. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_FRAME = 33, LAST_FRAME = 33 };
+#else
+enum { FIRST_FRAME = 1, LAST_FRAME = 48 };
+#endif
+
+static Run *line_walk(const char *mesh, const char *cache, const char *params)
+{
+    const char *frames = arena_printf(lasting_arena(), "'output_frames':{'start':%d,'end':%d},",
+                                      FIRST_FRAME, LAST_FRAME);
+    return run_ok(NULL, LINE_DATA, frames, data_reference(mesh, cache),
+                  data_reference("legs.obj", "legs.pc2"), params);
+}
+
+Test(repair, the_gown_has_full_layers_and_no_crossings)
+{
+    Run *run = line_walk("gown.obj", "gown.pc2", ""),
+        *flat = line_walk("gown.obj", "gown.pc2", FLAT);
+    cr_assert_eq(reported(run, 1, "crossings"), 0);
+    for (int frame = FIRST_FRAME; frame <= LAST_FRAME; frame++) {
+        expect_no_crossings(run, frame);
+        expect_full_layers(run, flat, frame - FIRST_FRAME);
+    }
+}
+
+static double distance_to_places(Crossings crossings, Vec3d point)
+{
+    double least = INFINITY;
+    for (int i = 0; i < crossings.count; i++)
+        least = fmin(least, vec3d_distance(crossings.places[i], point));
+    return least;
+}
+
+Test(repair, the_limp_skirt_has_crossings_only_where_it_crosses_itself)
+{
+    Run *run = line_walk("limp_skirt.obj", "limp_skirt.pc2", ""),
+        *flat = line_walk("limp_skirt.obj", "limp_skirt.pc2", FLAT);
+    for (int frame = FIRST_FRAME; frame <= LAST_FRAME; frame++) {
+        Arena arena = {.budget = lasting_arena()->budget};
+        PlainMesh garment = plain_mesh(result_geometry(run, "garment"), frame, &arena);
+        Crossings own = find_crossings(&garment, &garment, &arena);
+        LayerCrossings found = find_layer_crossings(run, frame, &arena);
+        double worst = 0;
+        for (int kind = 0; kind < 3; kind++)
+            for (int i = 0; i < found.with[kind].count; i++)
+                worst = fmax(worst, distance_to_places(own, found.with[kind].places[i]));
+        cr_assert_lt(worst, 0.02, "frame %d", frame); /* less than one edge of the garment */
+        expect_full_layers(run, flat, frame - FIRST_FRAME);
+        expect_honest_report(run, frame, &found);
+        arena_free(&arena);
+    }
+}
+
+Test(repair, a_tight_skirt_gets_an_honest_report)
+{
+    const char *asset = asset_from_file(data_path("makehuman_base.obj"));
+    const char *part = "{'asset':'%s','format':'obj','group':'%s'}";
+    Run *run = run_ok(NULL, LINE_DATA, "'meters_per_unit':0.1,",
+                      arena_printf(lasting_arena(), part, asset, "helper-skirt"),
+                      arena_printf(lasting_arena(), part, asset, "body"), "");
+    LayerCrossings found = find_layer_crossings(run, 1, lasting_arena());
+    expect_honest_report(run, 1, &found);
+    cr_assert_gt(reported(run, 1, "gap_filled"), 0.15);
+}
+
+Test(repair, crossings_that_the_radii_allow_are_found_and_removed)
+{
+    const char *skirt = "'columns':60,'rows':10,'fold_depth':0.15,'noise':0.004,'stride':10";
+    const char *request =
+        "{'frames':{'start':4,'end':5},'stages':[{'kind':'sample.skirt','params':{%s}},"
+        "{'kind':'petticoat.pack','params':{'clamp':false,'clearance':0.03}},"
+        "{'kind':'petticoat.layers','params':{'ruffles':12,'depth':2,'smoothness':0,'repair':%s}}]"
+        "}";
+    cr_assert_gt(find_layer_crossings(run_ok(NULL, request, skirt, "false"), 4, lasting_arena())
+                     .with[2]
+                     .count,
+                 100);
+    Run *run = run_ok(NULL, request, skirt, "true");
+    expect_no_crossings(run, 4);
+    expect_no_crossings(run, 5);
+    cr_assert_eq(reported(run, 2, "crossings"), 0);
+    cr_assert_gt(reported(run, 2, "gap_filled"), 0.15);
+}
+
+Test(repair, layers_close_up_where_a_leg_comes_through)
+{
+    Run *run = run_ok(NULL, "{'frames':{'start':1,'end':7},'stages':[{'kind':'sample.skirt','"
+                            "params':{'stride':45,'columns':64,'rows':16}},"
+                            "{'kind':'petticoat.layers','params':{'ruffles':8}}]}");
+    cr_assert(warned(run, 1, "comes through"));
+    cr_assert_null(problem_at(run, 1));
+    expect_no_crossings(run, 1);
+    LayerCrossings found = find_layer_crossings(run, 7, lasting_arena());
+    expect_honest_report(run, 7, &found);
+    cr_assert_gt(found.with[1].count, 0);
+    cr_assert_eq(found.with[0].count + found.with[2].count, 0);
+
+    PlainMesh garment = plain_mesh(result_geometry(run, "garment"), 7, lasting_arena());
+    PlainMesh body = plain_mesh(result_geometry(run, "body"), 7, lasting_arena());
+    Crossings through = find_crossings(&garment, &body, lasting_arena());
+    for (int i = 0; i < found.with[1].count; i++)
+        cr_assert_lt(distance_to_places(through, found.with[1].places[i]), 0.05);
+    const Report *points = report_find(problem_at(run, 7), "pierced_points");
+    cr_assert_gt(points->count, 8);
+    for (int i = 0; i < points->count; i++)
+        cr_assert_lt(
+            distance_to_mesh(&body, vec3d_load(posed_points(result_geometry(run, "garment"), 7),
+                                               (size_t)points->numbers[i])),
+            0.08);
+    cr_assert_geq(figure(problem_at(run, 7), "closed_count"), points->count);
+    cr_assert_gt(median_depth(run, 2, 7), 0.03);
+}
+
+Test(repair, no_room_at_all_is_reported)
+{
+    Run *run = run_ok(dressed(open_tube(48, 5, 0.5, 0.5, 1), open_tube(48, 2, 0.4998, 0.4998, 1)),
+                      LINE, "'ruffles':6");
+    cr_assert(warned(run, 1, "lack of room"));
+    cr_assert_gt(reported(run, 1, "max_closed_points"), 150);
+    expect_no_crossings(run, 1);
+}
+
+Test(repair, degenerate_triangles_give_finite_layers_and_an_honest_report)
+{
+    Geometry tube = open_tube(40, 10, 0.3, 0.6, 1);
+    float *points = tube.points.data;
+    for (int i = 0; i < 12; i++) {
+        int point = 42 + random_below(5, i, 8) * 41 + random_below(6, i, 37);
+        vec3_store(points, point,
+                   vec3_lerp(vec3_load(points, point + 1), vec3_load(points, point + 42),
+                             (float)(i % 3) / 2));
+    }
+    tube.faces.indices[401] = tube.faces.indices[400];
+    Run *run = run_ok(dressed(tube, open_tube(8, 2, 0.1, 0, 1)), LINE, "'ruffles':8");
+    LayerCrossings found = find_layer_crossings(run, 1, lasting_arena());
+    expect_honest_report(run, 1, &found);
+    cr_assert_gt(median_depth(run, 2, 1), 0.05);
+}
+
+Test(repair, gives_the_same_bytes_everywhere_and_in_chunks)
+{
+    const char *request =
+        "{'frames':{'start':1,'end':%d},'stages':[{'kind':'sample.skirt','params':{'stride':45,'"
+        "columns':20,'rows':5,'leg_columns':8,'leg_rows':3,'noise':0.004}},"
+        "%s{'kind':'petticoat.layers','params':{'count':2,'ruffles':3,'steadiness':%d}}]}";
+    expect_same_bytes_everywhere(NULL, request, 6, "{'kind':'petticoat.pack'},", 1);
+    expect_chunk_equals_shot(NULL, 6, 6, 1, request, 12, "{'kind':'petticoat.pack'},", 1);
+    expect_chunk_equals_shot(NULL, 5.5, 7, 0.5, request, 12, "", 1);
+    expect_chunk_equals_shot(NULL, 5.5, 6, 0.5, request, 7, "{'kind':'petticoat.pack'},", 0);
+    expect_chunk_equals_shot(NULL, 11, 11, 1, request, 21, "{'kind':'petticoat.pack'},", 2);
+}
+
+Test(races, layers)
+{
+    expect_same_bytes_everywhere(NULL, LINE_SAMPLE, 1,
+                                 "'columns':6,'rows':2,'leg_columns':3,'leg_rows':2",
+                                 "'count':2,'ruffles':1,'ruffle_detail':4,'extent':[0.5,1]");
+}
