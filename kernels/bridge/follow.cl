@@ -1,6 +1,7 @@
 /* Carries the bridge's motion to what is attached to it: a model's points, and joints. */
 
 #include "bridge/follow.h"
+#include "lib/float8.h"
 
 /* A joint is on a deck rope only if that is nearer than any plank by this share of the width. */
 #define PLANK_PREFERENCE 0.1f
@@ -46,23 +47,31 @@ KERNEL bridge_plank_carriers(int item, Deck deck, GLOBAL const float *rest_orien
     carriers[frame * (deck.rope_points + deck.plank_count) + deck.rope_points + plank] = carrier;
 }
 
+/* A carrier is eight floats, and they are all blended at once. The turn is left at any length. */
 FUNC Carrier blended(GLOBAL const Carrier *carriers, GLOBAL const Bond *bond)
 {
-    Carrier first = carriers[bond->carriers[0]], blend = first;
-    if (!(bond->weights[1] > 0))
-        return first;
-    Vec3 shift = vec3(0, 0, 0);
-    Quat sum = quat_scale(first.turn, bond->weights[0]);
+    GLOBAL const float *numbers = (GLOBAL const float *)carriers;
+    Quat first_turn = carriers[bond->carriers[0]].turn;
+    Float8 first = load8(numbers + 8 * bond->carriers[0]), shift = splat8(0);
     for (int i = 1; i < BOND_CARRIERS && bond->weights[i] > 0; i++) {
-        Carrier next = carriers[bond->carriers[i]];
-        float weight = bond->weights[i];
-        shift = vec3_add_scaled(shift, vec3_sub(next.position, first.position), weight);
-        Quat part = quat_scale(next.turn, quat_dot(next.turn, first.turn) < 0 ? -weight : weight);
-        sum = quat(sum.x + part.x, sum.y + part.y, sum.z + part.z, sum.w + part.w);
+        Float8 next = load8(numbers + 8 * bond->carriers[i]);
+        if (quat_dot(carriers[bond->carriers[i]].turn, first_turn) < 0)
+            next = next * make8(1, 1, 1, -1, -1, -1, -1, 1);
+        shift = shift + (next - first) * bond->weights[i];
     }
-    blend.position = vec3_add(first.position, shift);
-    blend.turn = quat_unit(sum);
-    return blend;
+    float blend[8];
+    store8(blend, first + shift);
+    Carrier carrier = {vec3(blend[0], blend[1], blend[2]),
+                       quat(blend[3], blend[4], blend[5], blend[6]), blend[7]};
+    return carrier;
+}
+
+/* A rotation by a quaternion of any length, which needs no square root. */
+FUNC Vec3 turned_by(Quat turn, Vec3 vector)
+{
+    Vec3 axis = vec3(turn.x, turn.y, turn.z), across = vec3_cross(axis, vector);
+    return vec3_add_scaled(vector, vec3_add_scaled(vec3_cross(axis, across), across, turn.w),
+                           2 / max_f(quat_dot(turn, turn), 1e-12f));
 }
 
 /* What rides on a plank that is gone shrinks to a point. */
@@ -71,9 +80,9 @@ KERNEL bridge_carry_points(int item, int count, int carrier_count, GLOBAL const 
 {
     GLOBAL const Bond *bond = bonds + item % count;
     Carrier carrier = blended(carriers + (size_t)(item / count) * carrier_count, bond);
-    vec3_store(points, item,
-               vec3_add_scaled(carrier.position, quat_rotate(carrier.turn, bond->offset),
-                               carrier.is_there));
+    vec3_store(
+        points, item,
+        vec3_add_scaled(carrier.position, turned_by(carrier.turn, bond->offset), carrier.is_there));
 }
 
 /* Normal i turns with the point owners[i]. */
@@ -83,7 +92,7 @@ KERNEL bridge_carry_normals(int item, int count, int carrier_count, GLOBAL const
 {
     Carrier carrier =
         blended(carriers + (size_t)(item / count) * carrier_count, bonds + owners[item % count]);
-    vec3_store(normals, item, quat_rotate(carrier.turn, vec3_load(rest_normals, item % count)));
+    vec3_store(normals, item, turned_by(carrier.turn, vec3_load(rest_normals, item % count)));
 }
 
 FUNC float plank_distance(Deck deck, Plank plank, Vec3 within)

@@ -11,6 +11,11 @@ typedef struct {
     float swing, twist;
 } Pose;
 
+FUNC bool is_in_range(KnotRange range, int station)
+{
+    return station >= range.low && station < range.high;
+}
+
 FUNC Pose pose_at(GLOBAL const BridgeKnot *knots, int count, float u)
 {
     int low = 0;
@@ -32,17 +37,26 @@ FUNC Pose pose_at(GLOBAL const BridgeKnot *knots, int count, float u)
     return pose;
 }
 
-/* `arms` go from each deck rope to its hand rope, in the bridge's own axes. */
-KERNEL bridge_lay(int item, Deck deck, float height, GLOBAL const BridgeSpan *spans,
-                  GLOBAL float *points, GLOBAL float *orients, GLOBAL float *arms)
+KERNEL bridge_lay(int item, Deck deck, GLOBAL const BridgeSpan *spans, GLOBAL float *points,
+                  GLOBAL float *orients)
 {
     BridgeSpan span = spans[item / deck.stations];
     float u = station_u(deck, item % deck.stations);
     Vec3 point = span.sag > 0 ? catenary_point(span.curve, u) : vec3_lerp(span.from, span.to, u);
     vec3_store(points, item, u == 1 ? span.to : point);
     quat_store(orients, item, frame_across(deck, span.level, vec3_cross(span.level, deck.up)));
+}
+
+/* Starts every frame from the `laid` stations, which repeat if there are fewer. `arms` go from each
+ * deck rope to its hand rope, in the bridge's own axes. */
+KERNEL bridge_start_pose(int item, int laid, Vec3 arm, GLOBAL const float *laid_points,
+                         GLOBAL const float *laid_orients, GLOBAL float *points,
+                         GLOBAL float *orients, GLOBAL float *arms)
+{
+    vec3_store(points, item, vec3_load(laid_points, item % laid));
+    quat_store(orients, item, quat_load(laid_orients, item % laid));
     for (int side = 0; side < 2; side++)
-        vec3_store(arms, 2 * (size_t)item + side, vec3_scale(deck.up, height));
+        vec3_store(arms, 2 * (size_t)item + side, arm);
 }
 
 /* `rolls` add up every layer's. */
@@ -52,7 +66,7 @@ KERNEL bridge_move_deck(int item, Deck deck, float height, GLOBAL const BridgeSp
 {
     int frame = item / deck.stations;
     KnotRange range = ranges[frame];
-    if (!range.count)
+    if (!is_in_range(range, item % deck.stations))
         return;
     float u = station_u(deck, item % deck.stations);
     Pose pose = pose_at(knots + range.first, range.count, u);
@@ -67,14 +81,14 @@ KERNEL bridge_move_deck(int item, Deck deck, float height, GLOBAL const BridgeSp
                quat_multiply(orient, quat_about(bridge_forward(), pose.swing + pose.twist)));
 }
 
-/* Turns frames by the least that puts them on the spine's tangent: at every frame, or if
- * `is_layer` only where the layer has knots. */
+/* Turns frames by the least that puts them on the spine's tangent: everywhere, or if
+ * `is_layer` only in the layer's range. */
 KERNEL bridge_align(int item, Deck deck, int is_layer, GLOBAL const KnotRange *ranges,
                     GLOBAL const float *points, GLOBAL float *orients)
 {
-    if (is_layer && !ranges[item / deck.stations].count)
-        return;
     int station = item % deck.stations;
+    if (is_layer && !is_in_range(ranges[item / deck.stations], station))
+        return;
     Quat orient = quat_load(orients, item);
     Vec3 forward = quat_rotate(orient, bridge_forward());
     Vec3 chord = vec3_sub(vec3_load(points, item + (station < deck.stations - 1)),
@@ -87,7 +101,7 @@ KERNEL bridge_move_hand(int item, Deck deck, int side, GLOBAL const KnotRange *r
                         GLOBAL const BridgeKnot *knots, GLOBAL float *arms)
 {
     KnotRange range = ranges[item / deck.stations];
-    if (!range.count)
+    if (!is_in_range(range, item % deck.stations))
         return;
     Pose pose = pose_at(knots + range.first, range.count, station_u(deck, item % deck.stations));
     size_t index = 2 * (size_t)item + side;

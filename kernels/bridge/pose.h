@@ -19,10 +19,12 @@ typedef struct {
     float values[KNOT_VALUES], slopes[KNOT_VALUES];
 } BridgeKnot;
 
-/* One layer of controls at one frame. With no knots it changes nothing. */
+/* One layer of controls at one frame. It changes only the stations from `low` up to, but not
+ * including, `high`. */
 typedef struct {
     int first, count;
     int has_pivot;
+    int low, high;
 } KnotRange;
 
 /* What follow-through adds to a dangling plank, in radians. */

@@ -10,6 +10,13 @@
 /* One deck rope can be this share of the deck's width above the other. */
 #define STEEPEST_DECK 0.98f
 
+/* Radians, within which sines are accurate. */
+#define LARGEST_ROLL 1000
+
+/* Large odd numbers, which spread a lattice's cells over the hash's inputs. */
+#define COLUMN_STRIDE 0x9e3779b1U
+#define ROW_STRIDE 0x7f4a7c15U
+
 FUNC Float8 sine_of_turns(Float8 turns)
 {
     turns = min8(turns, splat8(ROUNDER / 3));
@@ -72,25 +79,34 @@ KERNEL bridge_sum_waves(int item, int blocks, int channels, GLOBAL const Instant
     }
 }
 
-ROUTINE float noise_at(Noise noise, int channel, float u, float phase)
+/* Smooth noise on a lattice. It mixes once for each corner, where noise_2d() mixes three times. */
+FUNC float lattice_noise(uint32_t key, float x, float y)
 {
-    uint32_t key = random_key(noise.key, (uint32_t)channel);
-    float x = u * noise.features, value = noise_2d(key, x, phase);
-    if (noise.type == NOISE_ROUGH)
-        return (4 * value + 2 * noise_2d(key + 1, 2.1f * x, 2.1f * phase) +
-                noise_2d(key + 2, 4.3f * x, 4.3f * phase)) /
-               7;
-    if (noise.type == NOISE_GUSTY)
-        return value * smoothstep_f(0.3f + noise_1d(key + 1, 0.25f * (phase - x)));
-    return value;
+    x = clamp_f(x, -1e9f, 1e9f);
+    y = clamp_f(y, -1e9f, 1e9f);
+    float column = floor_f(x), row = floor_f(y), corners[4];
+    key += (uint32_t)(int)column * COLUMN_STRIDE + (uint32_t)(int)row * ROW_STRIDE;
+    for (uint32_t i = 0; i < 4; i++)
+        corners[i] =
+            (float)(int)(random_mix(key + i % 2 * COLUMN_STRIDE + i / 2 * ROW_STRIDE) >> 8);
+    float along = smoothstep_f(x - column);
+    return lerp_f(lerp_f(corners[0], corners[1], along), lerp_f(corners[2], corners[3], along),
+                  smoothstep_f(y - row)) *
+               (1.0f / 8388608) -
+           1;
 }
 
-FUNC bool has_noise(Noise noise, int channel)
+FUNC float noise_at(Noise noise, int channel, float u, float phase)
 {
-    if (noise.channel >= 0)
-        return channel == noise.channel;
-    return channel == CHANNEL_HEAVE || channel == CHANNEL_SWAY ||
-           channel == CHANNEL_LEFT_HAND_ROLL || channel == CHANNEL_RIGHT_HAND_ROLL;
+    uint32_t key = random_mix(noise.key + (uint32_t)channel);
+    float x = u * noise.features, value = lattice_noise(key, x, phase);
+    if (noise.type == NOISE_ROUGH)
+        return (4 * value + 2 * lattice_noise(key + 1, 2.1f * x, 2.1f * phase) +
+                lattice_noise(key + 2, 4.3f * x, 4.3f * phase)) /
+               7;
+    if (noise.type == NOISE_GUSTY)
+        return value * smoothstep_f(0.3f + lattice_noise(key + 1, 0.25f * (phase - x), 0));
+    return value;
 }
 
 FUNC float unfrozen_share(GLOBAL const FrozenSection *sections, int count, float u)
@@ -104,9 +120,39 @@ FUNC float unfrozen_share(GLOBAL const FrozenSection *sections, int count, float
     return share;
 }
 
-FUNC Vec3 rolled(Vec3 arm, Vec3 axis, float angle)
+/* Each channel's waves and noise, after the anchors and the frozen sections have had their say. */
+FUNC void find_moves(Deck deck, Shaking shaking, Weather now, GLOBAL const FrozenSection *frozen,
+                     GLOBAL const float *field, int station, float *moves)
 {
-    return angle == 0 ? arm : quat_rotate(quat_about(axis, angle), arm);
+    float u = station_u(deck, station), taper = anchor_taper(u, shaking.taper);
+    float loose = unfrozen_share(frozen, shaking.frozen_count, u);
+    /* A full reflection holds the ends still by itself. */
+    float wave_share = taper > 0 ? loose * lerp_f(taper, 1, -shaking.reflection) : 0;
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        moves[channel] = 0;
+    for (int left = shaking.used_channels; left;) {
+        int channel = take_lane(&left);
+        moves[channel] = wave_share * field[channel * shaking.padded_stations + station];
+    }
+    for (int left = now.noise > 0 ? shaking.noise.channels : 0; left;) {
+        int channel = take_lane(&left);
+        moves[channel] += loose * taper * now.noise *
+                          (channel_is_angle(channel) ? 2 / deck.width : 1) *
+                          noise_at(shaking.noise, channel, u, now.noise_phase);
+    }
+}
+
+FUNC float within(float value, float limit)
+{
+    return clamp_f(value, -limit, limit);
+}
+
+/* How far the end of an arm moves as it rolls about a unit axis. */
+FUNC Vec3 roll_move(Vec3 arm, Vec3 axis, float angle)
+{
+    SinCos_f turn = sincos_f(angle);
+    return vec3_add_scaled(vec3_scale(vec3_reject(arm, axis), turn.cosine - 1),
+                           vec3_cross(axis, arm), turn.sine);
 }
 
 /* Hand ropes ride on their deck ropes. A difference between the deck ropes is a roll, so that the
@@ -118,33 +164,22 @@ KERNEL bridge_shake(int item, Deck deck, Shaking shaking, GLOBAL const Weather *
                     GLOBAL float *ropes, GLOBAL float *distances)
 {
     int frame = item / deck.stations, station = item % deck.stations;
-    float u = station_u(deck, station), taper = anchor_taper(u, shaking.taper);
-    float loose = unfrozen_share(frozen + frame * shaking.frozen_count, shaking.frozen_count, u);
-    /* A full reflection holds the ends still by itself. */
-    float wave_share = taper > 0 ? lerp_f(taper, 1, -shaking.reflection) : 0;
-    Weather now = weather[frame];
-    field += (size_t)frame * CHANNEL_COUNT * shaking.padded_stations + station;
     float moves[CHANNEL_COUNT];
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
-        bool is_used = shaking.used_channels >> channel & 1;
-        float move = is_used ? wave_share * field[channel * shaking.padded_stations] : 0;
-        if (now.noise > 0 && has_noise(shaking.noise, channel))
-            move += taper * now.noise * noise_at(shaking.noise, channel, u, now.noise_phase) *
-                    (channel_is_angle(channel) ? 2 / deck.width : 1);
-        float limit = channel_is_angle(channel) ? 1000 : shaking.limit;
-        moves[channel] = clamp_f(move * loose, -limit, limit);
-    }
+    find_moves(deck, shaking, weather[frame], frozen + frame * shaking.frozen_count,
+               field + (size_t)frame * CHANNEL_COUNT * shaking.padded_stations, station, moves);
 
     Vec3 center = vec3_load(given_points, item);
     Quat orient = quat_unit(quat_load(given_orients, item));
     Vec3 forward = quat_rotate(orient, bridge_forward()), up = quat_rotate(orient, deck.up);
-    float lean = clamp_f((moves[CHANNEL_LEFT_DECK] - moves[CHANNEL_RIGHT_DECK]) / deck.width,
-                         -STEEPEST_DECK, STEEPEST_DECK);
-    Quat roll = quat_about(forward, moves[CHANNEL_ROLL] + (lean == 0 ? 0 : asin_f(lean)));
+    float lean =
+        within((moves[CHANNEL_LEFT_DECK] - moves[CHANNEL_RIGHT_DECK]) / deck.width, STEEPEST_DECK);
+    Quat roll = quat_about(forward, within(moves[CHANNEL_ROLL], LARGEST_ROLL) +
+                                        (lean == 0 ? 0 : asin_f(lean)));
     float heave =
         moves[CHANNEL_HEAVE] + 0.5f * (moves[CHANNEL_LEFT_DECK] + moves[CHANNEL_RIGHT_DECK]);
-    Vec3 shift = vec3_add_scaled(vec3_scale(up, heave), quat_rotate(orient, deck.right),
-                                 moves[CHANNEL_SWAY]);
+    Vec3 shift = vec3_add_scaled(vec3_scale(up, within(heave, shaking.limit)),
+                                 quat_rotate(orient, deck.right),
+                                 within(moves[CHANNEL_SWAY], shaking.limit));
     vec3_store(points, item, vec3_add(center, shift));
     quat_store(orients, item, quat_multiply(roll, orient));
     distances[item] = vec3_length(shift);
@@ -157,8 +192,10 @@ KERNEL bridge_shake(int item, Deck deck, Shaking shaking, GLOBAL const Weather *
         Vec3 move = vec3_add(shift, vec3_sub(quat_rotate(roll, half_deck), half_deck));
         vec3_store(ropes, low, vec3_add(foot, move));
         float angle = moves[CHANNEL_HAND_ROLL] + moves[CHANNEL_LEFT_HAND_ROLL + side];
-        move = vec3_add(move, vec3_sub(rolled(arm, forward, angle), arm));
-        move = vec3_add_scaled(move, up, moves[CHANNEL_HANDS] + moves[CHANNEL_LEFT_HAND + side]);
+        move = vec3_add(move, roll_move(arm, forward, within(angle, LARGEST_ROLL)));
+        move = vec3_add_scaled(
+            move, up,
+            within(moves[CHANNEL_HANDS] + moves[CHANNEL_LEFT_HAND + side], shaking.limit));
         vec3_store(ropes, high, vec3_add(hand, move));
     }
 }

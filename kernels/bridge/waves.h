@@ -39,7 +39,7 @@ enum { NOISE_SMOOTH, NOISE_ROUGH, NOISE_GUSTY };
 typedef struct {
     uint32_t key;
     int type;
-    int channel;    /* negative for a mix */
+    int channels;   /* a bit for each that it moves */
     float features; /* along the whole bridge */
 } Noise;
 

@@ -114,3 +114,12 @@ Test(secondary, supports_fall_when_their_hand_rope_is_lost)
     expect_at(rope_point(run, 5, support, -1), 10, 1, -1, 1e-5);
     expect_at(rope_point(run, 120, support, -1), 10, -1.01, -1, 0.03);
 }
+
+Test(secondary, supports_are_calm_on_a_still_bridge)
+{
+    Run *run = run_ok(NULL, JOB(24, RIG("") SECONDARY("")));
+    double fastest = 0;
+    for (int key = 0; key < 24; key++)
+        fastest = max_d(fastest, largest_change(run, key, run, key + 1, "ropes"));
+    expect_near(fastest, 0, 1e-3);
+}

@@ -15,6 +15,9 @@
 /* In units of the speed gained by falling half the deck's width. */
 #define SPEED_LIMIT 12
 
+/* Before the shot, with their ends still, cords fall into their hanging shapes. */
+#define RUN_UP_SECONDS 1.5
+
 #define TIPPING_SECONDS 0.15
 #define TIPPING_TILT 0.6f
 
@@ -86,12 +89,28 @@ static bool list_cords(Cords *all, Error *error)
     return arena_ok(scratch, error);
 }
 
-/* A parabola of about the cord's length, bowed outwards. */
-static Vec3 first_shape(Vec3 reach, Vec3 outward, float length, float share)
+/* A slack upright cord hangs straight from its top, and folds outwards just above its foot. Writes
+ * two straight legs of exactly its length, with the lower as short as can be. */
+static void fold(const Cord *cord, Vec3 reach, Vec3 up, Vec3 outward, float *points)
 {
-    float chord = vec3_length(reach);
-    float depth = min_f(sqrtf(0.375f * length * max_f(length - chord, 0)), length / 2);
-    return vec3_add_scaled(vec3_scale(reach, share), outward, 4 * depth * share * (1 - share));
+    int segments = cord->rope->count - 1;
+    float chord = max_f(vec3_length(reach), 1e-3f * cord->length),
+          each = cord->length / (float)segments;
+    int low_leg =
+        clamp_i((int)ceilf((cord->length - chord) / (2 * each)), 1, max_i(segments / 2, 1));
+    int knee = vec3_dot(reach, up) > 0 ? low_leg : segments - low_leg;
+    float first = (float)knee * each, second = cord->length - first;
+    float along =
+        clamp_f((chord * chord + first * first - second * second) / (2 * chord), -first, first);
+    Vec3 direction = vec3_unit_or(reach, up);
+    outward = vec3_unit_or(vec3_reject(outward, direction), vec3_perpendicular(direction));
+    Vec3 corner = vec3_add_scaled(vec3_scale(direction, along), outward,
+                                  sqrtf(first * first - along * along));
+    for (int i = 1; i <= segments; i++)
+        vec3_store(points, cord->first + i,
+                   i <= knee
+                       ? vec3_scale(corner, (float)i / (float)knee)
+                       : vec3_lerp(corner, reach, (float)(i - knee) / (float)(segments - knee)));
 }
 
 static Vec3 outward_of(const Cord *cord, Deck deck, Vec3 right)
@@ -122,13 +141,13 @@ static bool describe_network(Cords *all, const float *points, Error *error)
             curves.indices[point] = point;
             lengths[point] = cord->length / (float)segments;
             release[point] = point == last ? cord->rope->break_frame : BREAKS_NEVER;
-            vec3_store(first, point,
-                       first_shape(reach, outward_of(cord, deck, right), cord->length,
-                                   (float)(point - cord->first) / (float)segments));
         }
         curves.offsets[i + 1] = last + 1;
         pins[cord->first] = 1;
         pins[last] = holds(cord, context->shot->start);
+        if (!pins[last])
+            reach = vec3_scale(vec3_unit_or(reach, vec3_negate(deck.up)), cord->length);
+        fold(cord, reach, deck.up, outward_of(cord, deck, right), first);
     }
     all->network = (StrandNetwork){.point_count = all->point_count,
                                    .points = first,
@@ -144,6 +163,8 @@ static bool start_solver(Cords *all, Error *error)
     StageContext *context = all->secondary->context;
     SecondarySettings *given = context->params;
     StrandSettings settings = strand_settings(context->shot);
+    int run_up = (int)ceil(RUN_UP_SECONDS * context->shot->fps);
+    settings.frame -= run_up;
     settings.drag = given->drag;
     settings.bend = given->bend;
     settings.stretch = given->stretch;
@@ -152,7 +173,10 @@ static bool start_solver(Cords *all, Error *error)
                      error))
         return false;
     given->substeps = strands_settings(all->strands)->substeps;
-    return strands_settle(all->strands, error);
+    for (int frame = 0; frame < run_up; frame++)
+        if (!strands_advance(all->strands, &(StrandFrame){0}, error))
+            return false;
+    return true;
 }
 
 static bool sum_jolts(Cords *all, Error *error)

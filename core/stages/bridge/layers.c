@@ -286,6 +286,18 @@ static void set_slopes(BridgeKnot *knots, int count)
     }
 }
 
+/* Between still knots the spline is flat. A margin takes in the tangents that lean on the rest. */
+static void bound_stations(Deck deck, const BridgeKnot *knots, KnotRange *range)
+{
+    int first = 0, last = range->count - 1;
+    while (first + 1 < last && !any_is_posed(knots + first, 2))
+        first++;
+    while (first + 1 < last && !any_is_posed(knots + last - 1, 2))
+        last--;
+    range->low = place_at(deck, knots[first].at).before - 1;
+    range->high = place_at(deck, knots[last].at).before + 3;
+}
+
 KnotRange layer_knots(const Layers *layers, const Layer *layer, double frame, BridgeKnot *knots)
 {
     BridgeKnot *controls = knots + layer->most_knots - (layer->most_knots - 2) / 3;
@@ -296,5 +308,6 @@ KnotRange layer_knots(const Layers *layers, const Layer *layer, double frame, Br
     KnotRange range = {.count = add_still_knots(controls, count, knots)};
     range.has_pivot = share_pivots(knots, range.count);
     set_slopes(knots, range.count);
+    bound_stations(layers->bridge->deck, knots, &range);
     return range;
 }

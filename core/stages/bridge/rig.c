@@ -62,14 +62,20 @@ static BridgeSpan span_at(const RigSettings *settings, Vec3 up, double frame)
     return span;
 }
 
+static bool span_moves(const RigSettings *settings)
+{
+    return settings->start.keys.count || settings->end.keys.count || settings->sag.keys.count;
+}
+
 static Buffer *upload_spans(Batch *batch, const Posing *posing)
 {
     const RigSettings *settings = posing->settings;
-    bool moves = settings->start.keys.count || settings->end.keys.count || settings->sag.keys.count;
+
     BridgeSpan *spans = batch_table(batch, 1, sizeof *spans);
     for (int i = 0; spans && i < batch->frames.count; i++)
-        spans[i] = i && !moves ? spans[0]
-                               : span_at(settings, posing->bridge->deck.up, batch->frames.at[i]);
+        spans[i] = i && !span_moves(settings)
+                       ? spans[0]
+                       : span_at(settings, posing->bridge->deck.up, batch->frames.at[i]);
     return batch_upload(batch, spans, 1, sizeof *spans);
 }
 
@@ -150,21 +156,32 @@ static void apply_layers(Batch *batch, const Posing *posing, Sections sections)
     }
 }
 
-static void pose_batch(Batch *batch, const void *data)
+static Sections lay_sections(Batch *batch, const Posing *posing)
 {
-    const Posing *posing = data;
     const Bridge *bridge = posing->bridge;
     Device *device = batch->device;
     Deck deck = bridge->deck;
     int items = batch->frames.count * deck.stations;
+    int laid = span_moves(posing->settings) ? items : deck.stations;
     Sections sections = {upload_spans(batch, posing), batch_write(batch, &bridge->spine.points),
                          batch_write(batch, point_attribute(&bridge->spine, "orient")),
                          device_scratch(device, 2 * sizeof(Vec3) * items),
                          device_scratch(device, sizeof(float) * items)};
-    launch_bridge_lay(device, items, deck, (float)posing->settings->height, sections.spans,
-                      sections.points, sections.orients, sections.arms);
-    launch_bridge_align(device, items, deck, false, sections.spans, sections.points,
-                        sections.orients);
+    Buffer *points = device_scratch(device, sizeof(Vec3) * laid);
+    Buffer *orients = device_scratch(device, sizeof(Quat) * laid);
+    launch_bridge_lay(device, laid, deck, sections.spans, points, orients);
+    launch_bridge_align(device, laid, deck, false, sections.spans, points, orients);
+    launch_bridge_start_pose(device, items, laid,
+                             vec3_scale(deck.up, (float)posing->settings->height), points, orients,
+                             sections.points, sections.orients, sections.arms);
+    return sections;
+}
+
+static void pose_batch(Batch *batch, const void *data)
+{
+    const Posing *posing = data;
+    const Bridge *bridge = posing->bridge;
+    Sections sections = lay_sections(batch, posing);
     if (!posing->is_rest)
         apply_layers(batch, posing, sections);
     if (!bridge_has_parts(bridge))
@@ -172,9 +189,9 @@ static void pose_batch(Batch *batch, const void *data)
     Track undamaged = {.width = 1, .values = (const double[]){BEFORE_ALL_DAMAGE}};
     BridgeBuffers buffers = {batch_instants(batch, posing->is_rest ? &undamaged : NULL),
                              sections.orients, batch_write(batch, &bridge->ropes.points)};
-    launch_bridge_string_rails(device, items, deck, sections.spans, sections.points,
-                               sections.orients, sections.arms, sections.rolls,
-                               buffers.rope_points);
+    launch_bridge_string_rails(batch->device, batch->frames.count * bridge->deck.stations,
+                               bridge->deck, sections.spans, sections.points, sections.orients,
+                               sections.arms, sections.rolls, buffers.rope_points);
     bridge_dress(batch, bridge, buffers);
 }
 

@@ -5,6 +5,7 @@
 #include "bridge_pose_kernels.h"
 #include "bridge_waves_kernels.h"
 #include "lib/maths_double.h"
+#include "lib/random.h"
 #include "stages/bridge/impulses.h"
 #include "stages/bridge/joints.h"
 
@@ -13,6 +14,10 @@
 #define FOOTFALL_SHARE (-0.3)
 #define LARGEST_MOVE 100 /* bridge lengths */
 #define SEGMENTS_PER_WAVE 8
+
+#define USUAL_NOISE                                                         \
+    (1 << CHANNEL_HEAVE | 1 << CHANNEL_SWAY | 1 << CHANNEL_LEFT_HAND_ROLL | \
+     1 << CHANNEL_RIGHT_HAND_ROLL)
 
 enum { JOINTS = BRIDGE_PORTS };
 
@@ -257,7 +262,10 @@ static Shaking describe_shaking(const StageContext *context, const WaveSet *set)
     const Bridge *bridge = set->bridge;
     if (isnan(settings->noise_size))
         settings->noise_size = bridge->length / 4;
-    Shaking shaking = {.noise = {context->shot->seed, settings->noise_type, settings->noise_channel,
+    Shaking shaking = {.noise = {random_key(context->shot->seed, 0), settings->noise_type,
+                                 settings->noise_channel == PARAM_UNSET
+                                     ? USUAL_NOISE
+                                     : 1 << settings->noise_channel,
                                  (float)(bridge->length / settings->noise_size)},
                        .padded_stations = wave_padded_count(bridge->deck.stations),
                        .frozen_count = settings->freeze.count,
