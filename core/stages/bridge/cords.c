@@ -15,9 +15,6 @@
 /* In units of the speed gained by falling half the deck's width. */
 #define SPEED_LIMIT 12
 
-/* Before the shot, with their ends still, cords fall into their hanging shapes. */
-#define RUN_UP_SECONDS 1.5
-
 #define TIPPING_SECONDS 0.15
 #define TIPPING_TILT 0.6f
 
@@ -43,6 +40,7 @@ typedef struct {
     Jolts jolts;
     Array *points;
     int next_key;
+    double worst_stretch;
 } Cords;
 
 static Vec3 at_most(Vec3 vector, float limit)
@@ -163,8 +161,6 @@ static bool start_solver(Cords *all, Error *error)
     StageContext *context = all->secondary->context;
     SecondarySettings *given = context->params;
     StrandSettings settings = strand_settings(context->shot);
-    int run_up = (int)ceil(RUN_UP_SECONDS * context->shot->fps);
-    settings.frame -= run_up;
     settings.drag = given->drag;
     settings.bend = given->bend;
     settings.stretch = given->stretch;
@@ -173,10 +169,7 @@ static bool start_solver(Cords *all, Error *error)
                      error))
         return false;
     given->substeps = strands_settings(all->strands)->substeps;
-    for (int frame = 0; frame < run_up; frame++)
-        if (!strands_advance(all->strands, &(StrandFrame){0}, error))
-            return false;
-    return true;
+    return strands_settle(all->strands, error);
 }
 
 static bool sum_jolts(Cords *all, Error *error)
@@ -286,7 +279,8 @@ static bool simulate_step(Cords *all, int step, Error *error)
         if (!strands_advance(all->strands, &next, error))
             return false;
     }
-    report_worst(context->report, "max_stretch", strands_status(all->strands).stretch, frame);
+    all->worst_stretch = max_d(all->worst_stretch, strands_status(all->strands).stretch);
+    report_worst(context->report, "max_stretch", all->worst_stretch, frame);
     stage_progress(context, (double)step / all->secondary->steps.count);
     if (keys.at[all->next_key] >= frame + 1)
         return true;
@@ -315,6 +309,11 @@ bool simulate_cords(const Secondary *secondary, Array *points, Error *error)
     for (int step = 0; step < secondary->steps.count; step++)
         if (!simulate_step(&all, step, error))
             return false;
+    if (all.worst_stretch > ((const SecondarySettings *)context->params)->stretch)
+        report_warn(
+            context->report,
+            "A segment's stretch reached %.3g, past the tolerance. More `substeps` may help.",
+            all.worst_stretch);
     report_number(context->report, "steps", (double)strands_status(all.strands).steps);
     report_number(context->report, "iterations", (double)strands_status(all.strands).iterations);
     return true;

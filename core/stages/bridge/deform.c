@@ -22,7 +22,7 @@ static const char *const cage_names[] = {"u", "ribbon", NULL};
 
 static const Param params[] = {
     {PARAM(Settings, cage, PARAM_CHOICE), .choices = cage_names,
-     .automatic = "a ribbon if a hand rope is ever cut or lost, else a U",
+     .automatic = "a ribbon if a hand rope is cut or lost, else a U",
      .help = "The cage's cross-section."},
     {PARAM(Settings, wire_radius, PARAM_NUMBER), .unit = UNIT_LENGTH, .max = PARAM_LIMIT,
      .automatic = "a twentieth of the deck's width",
@@ -55,19 +55,21 @@ typedef struct {
     const float *rest_spine_orients, *rest_ropes, *rest_plank_orients;
 } Deforming;
 
-/* A whole hand rope is tied to nothing, is never hidden, and starts no loose end. */
+/* The rig keys `visible` only if a rope is lost during the shot. */
 static bool has_whole_hand_ropes(const Bridge *bridge)
 {
+    const Array *visible = geometry_attribute(&bridge->ropes, DOMAIN_CURVE, "visible");
     int stations = bridge->deck.stations;
+    bool is_strung[RAIL_COUNT] = {0};
     for (int i = 0; i < bridge->deck.rope_count; i++) {
-        const Rope *rope = &bridge->rope_table[i];
-        bool is_along_hand_rope =
-            rope->tied_to / stations >= RAIL_LEFT_HAND &&
-            index_list(&bridge->ropes.curves, i)[0] / stations >= RAIL_LEFT_HAND;
-        if (is_along_hand_rope || (rope->share == 1 && rope->break_frame < BREAKS_NEVER))
+        int tied_to = bridge->rope_table[i].tied_to;
+        int rail = index_list(&bridge->ropes.curves, i)[0] / stations;
+        if (visible->keys.count || !array_ints(visible, 0)[i] ||
+            (rail >= RAIL_LEFT_HAND && tied_to / stations == rail))
             return false;
+        is_strung[rail] |= tied_to < 0;
     }
-    return true;
+    return is_strung[RAIL_LEFT_HAND] && is_strung[RAIL_RIGHT_HAND];
 }
 
 /* The cage's points are the rails'. Its faces look into the U. */
