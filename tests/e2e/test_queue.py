@@ -222,9 +222,9 @@ def test_a_job_that_keeps_killing_workers_fails_with_the_reason(start):
     job = daemon.submit(endless())
     for attempt in [1, 2]:
         eventually(lambda attempt=attempt: daemon.job(job)["attempts"] == attempt)
-        os.kill(eventually(daemon.workers)[0], signal.SIGSEGV)
+        os.kill(eventually(daemon.workers)[0], signal.SIGKILL)
     error = daemon.wait(job, "failed")["error"]
-    assert error["status"] == 500 and "2 attempts" in error["detail"]
+    assert error["status"] == 500 and "2 attempts: the worker was killed" in error["detail"]
     daemon.run(tiny())
 
 
