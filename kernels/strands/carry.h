@@ -5,24 +5,23 @@
 
 /* The rigid motion that best follows a triangle, near one point of it. */
 typedef struct {
-    Vec3d origin, axes[3];
+    Vec3d origin, side, across, normal;
 } TriangleFrame;
 
 FUNC TriangleFrame triangle_frame(Corners triangle, GLOBAL const Plane *plane)
 {
     Vec3d side = vec3d_unit_or(vec3d_sub(triangle.corners[1], triangle.corners[0]), vec3d(1, 0, 0));
     Vec3d normal = corners_normal(triangle, vec3d_perpendicular(side));
-    TriangleFrame frame = {corners_point(triangle, plane->u, plane->v),
-                           {side, vec3d_cross(normal, side), normal}};
+    TriangleFrame frame = {corners_point(triangle, plane->u, plane->v), side,
+                           vec3d_cross(normal, side), normal};
     return frame;
 }
 
 FUNC Vec3d carry_vector(const TriangleFrame *from, const TriangleFrame *to, Vec3d vector)
 {
-    Vec3d carried = vec3d(0, 0, 0);
-    for (int axis = 0; axis < 3; axis++)
-        carried = vec3d_add_scaled(carried, to->axes[axis], vec3d_dot(from->axes[axis], vector));
-    return carried;
+    Vec3d carried = vec3d_scale(to->side, vec3d_dot(from->side, vector));
+    carried = vec3d_add_scaled(carried, to->across, vec3d_dot(from->across, vector));
+    return vec3d_add_scaled(carried, to->normal, vec3d_dot(from->normal, vector));
 }
 
 FUNC Vec3d carry_point(const TriangleFrame *from, const TriangleFrame *to, Vec3d point)

@@ -180,8 +180,8 @@ FUNC double share_in_ball(Vec3d centre, double radius, Vec3d from, Vec3d to)
 }
 
 /* The share of a move that keeps one end of a segment in its safe region. */
-ROUTINE double safe_share(const Shadow *shadow, int segment, int end, Vec3d from, Vec3d to,
-                          double clearance)
+FUNC double safe_share(const Shadow *shadow, int segment, int end, Vec3d from, Vec3d to,
+                       double clearance)
 {
     if (!shadow_collides(shadow, segment))
         return 1;

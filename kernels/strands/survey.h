@@ -117,6 +117,12 @@ FUNC void add_plane(NearestQuery *query, Nearest nearest, Bvh bvh, Pose pose, do
     query->heights[query->screen_count++] = (float)(rise - plane_height(plane, pose.a));
 }
 
+ROUTINE float distance_to_mesh(Bvh bvh, Vec3 point, float reach)
+{
+    BvhHit hit = bvh_closest(bvh, point, reach);
+    return hit.found ? hit.distance : reach;
+}
+
 /* A plane over a ridge must not hold up an end that overhangs it. */
 FUNC void find_reliefs(Bvh bvh, Pose pose, int plane_count, GLOBAL Touch *touch)
 {
@@ -126,11 +132,10 @@ FUNC void find_reliefs(Bvh bvh, Pose pose, int plane_count, GLOBAL Touch *touch)
             continue;
         Vec3d point = end ? pose.b : pose.a;
         float reach = (float)(plane_distance(touch->planes, pose) + length);
-        BvhHit hit = bvh_closest(bvh, vec3d_narrow(point), reach);
+        float distance = distance_to_mesh(bvh, vec3d_narrow(point), reach);
         for (int i = 0; i < plane_count; i++)
-            touch->planes[i].reliefs[end] = max_f((hit.found ? hit.distance : reach) -
-                                                      (float)plane_height(touch->planes + i, point),
-                                                  0);
+            touch->planes[i].reliefs[end] =
+                max_f(distance - (float)plane_height(touch->planes + i, point), 0);
     }
 }
 
@@ -154,8 +159,8 @@ FUNC bool survey_open_air(Bvh bvh, Pose pose, double near_reach, ContactStep ste
 {
     float half_length = (float)vec3d_distance(pose.a, pose.b) / 2;
     float reach = (float)max_d(step.far_reach, near_reach) + 2 * half_length;
-    BvhHit hit = bvh_closest(bvh, vec3d_narrow(vec3d_lerp(pose.a, pose.b, 0.5)), reach);
-    anchor->radius = (hit.found ? hit.distance : reach) - half_length;
+    anchor->radius =
+        distance_to_mesh(bvh, vec3d_narrow(vec3d_lerp(pose.a, pose.b, 0.5)), reach) - half_length;
     return (double)anchor->radius >= near_reach;
 }
 
