@@ -21,6 +21,16 @@ FUNC Vec3 last_end(int index, Hanging hanging, GLOBAL const Thread *threads,
     return hanging.has_tips ? vec3_add(hitch, vec3_load(tips, index)) : hitch;
 }
 
+/* The usual case, with neither catenaries nor fuzz. */
+KERNEL hang_parabolas(int item, Hanging hanging, GLOBAL const Thread *threads, GLOBAL float *points)
+{
+    GLOBAL const Thread *thread = threads + hanging.first_thread + item;
+    thread_store_parabola(
+        points + 3 * (size_t)thread->first_point, thread[1].first_point - thread->first_point - 1,
+        hitch_point(points, thread->ends[0]), hitch_point(points, thread->ends[1]),
+        point4_from_vec3(hanging.down), thread->sag);
+}
+
 KERNEL hang_threads(int item, Hanging hanging, GLOBAL const Thread *threads,
                     GLOBAL const int32_t *catenaries, GLOBAL const float *tips,
                     GLOBAL float *points)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/catenary.h"
+#include "web/point4.h"
 
 #define THREAD_MAX_SAG 10
 
@@ -52,22 +53,23 @@ FUNC Hitch hitch_at(GLOBAL const int32_t *offsets, GLOBAL const int32_t *indices
     return hitch;
 }
 
+FUNC Point4 hitch_point(GLOBAL const float *points, Hitch hitch)
+{
+    Point4 first = point4_load(points, hitch.points[0]);
+    return first + (point4_load(points, hitch.points[1]) - first) * hitch.along;
+}
+
 FUNC Vec3 hitch_position(GLOBAL const float *points, Hitch hitch)
 {
-    return vec3_lerp(vec3_load(points, hitch.points[0]), vec3_load(points, hitch.points[1]),
-                     hitch.along);
+    return point4_to_vec3(hitch_point(points, hitch));
 }
 
-/* Four times the fall of a parabola's middle, for `sag` as a share of the level span. */
-FUNC Vec3 thread_droop(Vec3 chord, Vec3 down, float sag)
+/* Four times the fall of a parabola's middle, for `sag` as a share of the level span. `down` is an
+ * axis, so the level part of the chord is a mask away. */
+FUNC Point4 thread_droop(Point4 chord, Point4 down, float sag)
 {
-    return vec3_scale(down, 4 * sag * vec3_length(vec3_reject(chord, down)));
-}
-
-/* Parametric, so a vertical thread needs no special case. */
-FUNC Vec3 thread_point(Vec3 from, Vec3 chord, Vec3 droop, float t)
-{
-    return vec3_add_scaled(vec3_add_scaled(from, chord, t), droop, t * (1 - t));
+    Vec3 squares = point4_to_vec3(chord * chord * (1.0f - down * down));
+    return down * (4 * sag * sqrt_f(squares.x + squares.y + squares.z));
 }
 
 /* As deep as the parabola when level, and like it straight when vertical. */
@@ -83,20 +85,29 @@ ROUTINE void thread_store_catenary(GLOBAL float *points, int segments, Vec3 from
     Catenary catenary = thread_catenary(from, to, down, sag);
     for (int i = 1; i < segments; i++)
         vec3_store(points, i, catenary_point(catenary, (float)i / (float)segments));
+    vec3_store(points, 0, from);
+    vec3_store(points, segments, to);
 }
 
-/* Writes segments + 1 points. */
+/* Writes segments + 1 points. Parametric, so a vertical thread needs no special case. */
+FUNC void thread_store_parabola(GLOBAL float *points, int segments, Point4 from, Point4 to,
+                                Point4 down, float sag)
+{
+    Point4 chord = to - from, droop = thread_droop(chord, down, sag), slope = chord + droop;
+    float fraction = 1 / (float)segments;
+    Point4 step = point4(fraction, fraction, fraction), t = step;
+    point4_store_wide(points, 0, from);
+    for (int i = 1; i < segments; i++, t += step)
+        point4_store_wide(points, i, from + (slope - droop * t) * t);
+    point4_store(points, segments, to);
+}
+
 FUNC void thread_store(GLOBAL float *points, int segments, Vec3 from, Vec3 to, Vec3 down, float sag,
                        bool is_catenary)
 {
-    vec3_store(points, 0, from);
-    if (is_catenary) {
+    if (is_catenary)
         thread_store_catenary(points, segments, from, to, down, sag);
-    } else {
-        Vec3 chord = vec3_sub(to, from), droop = thread_droop(chord, down, sag);
-        float step = 1 / (float)segments;
-        for (int i = 1; i < segments; i++)
-            vec3_store(points, i, thread_point(from, chord, droop, (float)i * step));
-    }
-    vec3_store(points, segments, to);
+    else
+        thread_store_parabola(points, segments, point4_from_vec3(from), point4_from_vec3(to),
+                              point4_from_vec3(down), sag);
 }

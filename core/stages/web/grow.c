@@ -172,7 +172,8 @@ static void thin_anchors(Site *site, int wanted)
 
 static bool is_open_edge(const Survey *survey, Vec3 a, Vec3 b)
 {
-    return !bvh_any_hit(survey->prop, a, b) &&
+    return !bvh_any_hit(survey->prop, a, b) && anchor_is_snug(survey, a, b) &&
+           anchor_is_snug(survey, b, a) &&
            !bvh_closest(survey->prop, vec3_lerp(a, b, 0.5f), 0.05f * vec3_distance(a, b)).found;
 }
 

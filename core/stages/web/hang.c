@@ -161,6 +161,8 @@ static void launch_generations(Hanger *hanger, bool is_broken)
             launch_hang_broken_threads(device, end - first, hanging, hanger->threads,
                                        hanger->catenaries, hanger->tips, hanger->torn,
                                        hanger->grips, hanger->loose_ends, hanger->points);
+        else if (!hanging.has_catenaries && !hanging.has_tips)
+            launch_hang_parabolas(device, end - first, hanging, hanger->threads, hanger->points);
         else
             launch_hang_threads(device, end - first, hanging, hanger->threads, hanger->catenaries,
                                 hanger->tips, hanger->points);

@@ -14,7 +14,7 @@
 
 enum { CURVES, COLLIDER };
 enum { SHAPE_PARABOLA, SHAPE_CATENARY };
-enum { CHOICES = 4, MAX_GENERATIONS = 16, FEWEST_IN_GENERATION = 32 };
+enum { MAX_GENERATIONS = 16, FEWEST_IN_GENERATION = 32 };
 enum { THREADS_PER_BASE_CURVE = 125, FEWEST_THREADS = 2000, MOST_THREADS = 100000 };
 /* Keeps a launch well under a display watchdog. */
 enum { LARGEST_LAUNCH = 1 << 17 };
@@ -140,7 +140,6 @@ static void choose_settings(Knitter *knitter)
         .level_count = 1,
         .first_point = addition->given->points.count,
         .segments = settings->segments,
-        .choices = CHOICES,
         .given_curves = addition->given->curves.count,
         .may_stray = settings->curves.count > 0,
         .reach = (float)or_default(&settings->reach, USUAL_REACH * mean_length),
@@ -259,6 +258,12 @@ static bool add_level(Knitter *knitter, int size, Error *error)
     return arena_ok(knitter->context->scratch, error);
 }
 
+/* The first generations decide where the sheets are, and are few enough to be choosy. */
+static int count_choices(int generation)
+{
+    return generation <= 6 ? 4 : 2;
+}
+
 static bool knit(Knitter *knitter, Error *error)
 {
     const Settings *settings = knitter->context->params;
@@ -267,6 +272,7 @@ static bool knit(Knitter *knitter, Error *error)
     for (; left > 0; size *= 2) {
         size = knitter->knitting.level_count < settings->generations ? min_i(size, left) : left;
         left -= size;
+        knitter->knitting.choices = count_choices(knitter->knitting.level_count);
         label_generation(knitter, size);
         if (!knit_generation(knitter, size, error) || (left && !add_level(knitter, size, error)))
             return false;

@@ -13,6 +13,8 @@ enum { PROBES = 16 };
 #define ROUGHNESS 0.12f
 /* A spoke that meets the prop at a smaller sine would lie along it. */
 #define LEAST_INCIDENCE 0.12f
+/* As a share of the longest spoke. */
+#define EDGE_MARGIN 0.01f
 /* How far a guy draws the hub towards its anchor. */
 #define FUNNEL_DEPTH 0.25f
 /* What a site is worth behind faces: it may be inside the prop, or those may be wound backwards. */
@@ -59,6 +61,20 @@ static Cast throw_bridge(const Survey *survey, uint32_t key, Site *site, Vec3 *a
     return far;
 }
 
+bool anchor_is_snug(const Survey *survey, Vec3 anchor, Vec3 towards)
+{
+    Vec3 down = shot_down(survey->shot), along = vec3_unit_or(vec3_sub(towards, anchor), down);
+    for (int droop = 1; droop <= 3; droop++) {
+        Vec3 direction = vec3_unit_or(vec3_add_scaled(along, down, 0.4f * (float)droop), down);
+        Vec3 out = vec3_add_scaled(anchor, direction, EDGE_MARGIN * survey->radius);
+        BvhHit entry = bvh_first_hit(survey->prop, anchor, out);
+        if (entry.found &&
+            bvh_first_hit(survey->prop, out, anchor).triangle.index != entry.triangle.index)
+            return false;
+    }
+    return true;
+}
+
 static void cast_spokes(const Survey *survey, uint32_t key, Vec3 along, Site *site)
 {
     Vec3 across = vec3_cross(site->normal, along);
@@ -69,7 +85,7 @@ static void cast_spokes(const Survey *survey, uint32_t key, Vec3 along, Site *si
         Vec3 direction = vec3_add_scaled(vec3_scale(along, turn.cosine), across, turn.sine);
         direction = vec3_add_scaled(direction, site->normal, ROUGHNESS * random_signed(own, 1));
         Cast spoke = cast(survey, site->hub, vec3_unit_or(direction, along), survey->radius);
-        if (spoke.is_anchor)
+        if (spoke.is_anchor && anchor_is_snug(survey, spoke.position, site->hub))
             site->anchors[site->anchor_count++] = spoke.position;
     }
 }
@@ -117,7 +133,8 @@ static float weigh_depth(const Survey *survey, Site *site)
     Cast sides[2] = {cast(survey, site->hub, site->normal, survey->radius),
                      cast(survey, site->hub, vec3_negate(site->normal), survey->radius)};
     Cast nearer = sides[sides[1].distance < sides[0].distance];
-    site->has_guy = nearer.is_anchor && nearer.distance < 2 * site->radius;
+    site->has_guy = nearer.is_anchor && anchor_is_snug(survey, nearer.position, site->hub) &&
+                    nearer.distance < 2 * site->radius;
     site->guy = nearer.position;
     return min_f(nearer.distance / (0.6f * site->radius), 1);
 }

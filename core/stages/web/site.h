@@ -27,3 +27,7 @@ typedef struct {
 
 /* Tries the place that a key leads to. */
 Site site_try(const Survey *survey, uint32_t key);
+
+/* False if a thread that sags from an anchor would bend over an edge right beside it, where it is
+ * too short to be held clear. */
+bool anchor_is_snug(const Survey *survey, Vec3 anchor, Vec3 towards);
