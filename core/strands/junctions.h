@@ -5,6 +5,8 @@
 #include "compute/device.h"
 #include "strands/ordering.h"
 
+#define TOP_ROUND 8
+
 /* Three columns. The fourth lane carries the right-hand side through the factorisation. */
 typedef double Quad __attribute__((vector_size(32)));
 typedef struct {
@@ -16,7 +18,9 @@ typedef struct {
     size_t diagonal;   /* its first block; the next is a stride on */
     int32_t stride;    /* the panel's width */
     int32_t own_depth; /* columns of the panel before this one */
-    int32_t first_update, shared_updates, end_update;
+    int32_t first_update, end_update;
+    /* At the top, the updates and own columns that are ready before its round, counted from 1. */
+    int32_t round, shared_updates, shared_depth;
     int32_t first_end, end_end;
 } JunctionColumn;
 
@@ -44,8 +48,9 @@ typedef struct {
     int32_t *targets;
     JunctionEnd *ends;
     JunctionBlock *blocks;
-    /* Each thread takes a share of whole subtrees. The top of the tree then gathers their updates,
-     * from first_update to shared_updates, and is finished by one thread. */
+    /* Each thread takes a share of whole subtrees. The top of the tree then goes in rounds of
+     * TOP_ROUND columns, which gather in parallel from earlier rounds and are finished by one
+     * thread. */
     IndexLists shares;
     int top_count;
     int32_t *top;

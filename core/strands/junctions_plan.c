@@ -12,11 +12,16 @@
 #define COLUMN_OVERHEAD 40
 #define WORTH_SHARING 8000
 
+/* Work at the top reads what other cores wrote. */
+#define TOP_PENALTY 1.3
+
 typedef struct {
     int32_t first, width;
     int32_t parent;        /* a panel, or -1 */
     int32_t share;         /* -1 at the top */
-    double own_work, work; /* without and with its subtree */
+    double own_work, work; /* done in its columns: without and with its subtree */
+    double serial_work;    /* of its own, if it is at the top */
+
 } Panel;
 
 typedef struct {
@@ -66,7 +71,9 @@ static void rank_panels(Plan *plan)
     const IndexLists *rows = &plan->junctions->rows;
     for (int column = 0; column < rows->count; column++) {
         int count = index_list_length(rows, column);
-        plan->panels[plan->column_panels[column]].own_work += COLUMN_OVERHEAD + 3 * count;
+        Panel *panel = &plan->panels[plan->column_panels[column]];
+        panel->own_work += COLUMN_OVERHEAD + 3 * count;
+        panel->serial_work += COLUMN_OVERHEAD + (3 + TOP_ROUND / 2.0) * count;
         for (int i = 0; i < count; i++)
             plan->panels[plan->column_panels[index_list(rows, column)[i]]].own_work += count - i;
     }
@@ -84,17 +91,18 @@ static void rank_panels(Plan *plan)
 }
 
 /* With the `top` heaviest panels left out, gives each subtree to the least loaded share. Returns
- * the time that would take; about half of the top's work is gathered in parallel. */
+ * the time that would take. */
 static double deal_subtrees(Plan *plan, int top, int share_count, double *loads)
 {
-    double serial = 0, longest = 0;
+    double serial = 0, gathered = 0, longest = 0;
     for (int i = 0; i < share_count; i++)
         loads[i] = 0;
     for (int rank = plan->count - 1; rank >= 0; rank--) {
         Panel *panel = &plan->panels[plan->ranking[rank].panel];
         panel->share = panel->parent >= 0 ? plan->panels[panel->parent].share : -1;
         if (rank >= plan->count - top) {
-            serial += panel->own_work / 2;
+            serial += panel->serial_work;
+            gathered += max_d(panel->own_work - panel->serial_work, 0);
         } else if (panel->share < 0) {
             panel->share = 0;
             for (int i = 1; i < share_count; i++)
@@ -103,7 +111,21 @@ static double deal_subtrees(Plan *plan, int top, int share_count, double *loads)
             longest = max_d(longest, loads[panel->share]);
         }
     }
-    return serial + longest;
+    return serial + TOP_PENALTY * gathered / share_count + longest;
+}
+
+static void list_top(Plan *plan, int top)
+{
+    Junctions *junctions = plan->junctions;
+    for (int rank = plan->count - top; rank < plan->count; rank++) {
+        const Panel *panel = &plan->panels[plan->ranking[rank].panel];
+        for (int k = 0; k < panel->width; k++) {
+            JunctionColumn *column = &junctions->columns[panel->first + k];
+            column->round = 1 + junctions->top_count / TOP_ROUND;
+            column->shared_depth = max_i(k - junctions->top_count % TOP_ROUND, 0);
+            junctions->top[junctions->top_count++] = panel->first + k;
+        }
+    }
 }
 
 static bool share_out(Plan *plan, int threads, Arena *arena, Error *error)
@@ -124,11 +146,9 @@ static bool share_out(Plan *plan, int threads, Arena *arena, Error *error)
         best_time = min_d(time, best_time);
     }
     deal_subtrees(plan, best_top, threads, loads);
-    for (int column = 0; column < junctions->count; column++) {
+    for (int column = 0; column < junctions->count; column++)
         shares[column] = plan->panels[plan->column_panels[column]].share;
-        if (shares[column] < 0)
-            junctions->top[junctions->top_count++] = column;
-    }
+    list_top(plan, best_top);
     return group_by_key(shares, junctions->count, threads, arena, &junctions->shares, error);
 }
 
@@ -200,7 +220,7 @@ static void list_updates(Plan *plan, const Panel *panel, size_t *target_count)
                         (size_t)panel->width * (size_t)(panel->width + i);
         junctions->updates[column->end_update++] =
             (JunctionUpdate){source, *target_count - (size_t)(count - i), panel->width, count - i};
-        if (panel->share >= 0)
+        if (panel->share >= 0 || junctions->columns[last_column(panel)].round < column->round)
             column->shared_updates = column->end_update;
     }
 }

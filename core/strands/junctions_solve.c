@@ -130,6 +130,15 @@ FUNC void apply_updates(const Junctions *junctions, const JunctionColumn *column
     }
 }
 
+FUNC void subtract_own_panel(const Junctions *junctions, int index, int first, int end)
+{
+    const JunctionColumn *column = &junctions->columns[index];
+    JunctionBlock *diagonal = junctions->blocks + column->diagonal;
+    if (first < end)
+        subtract_panel(diagonal, NULL, diagonal - column->own_depth + first, (size_t)column->stride,
+                       end - first, (size_t)index_list_length(&junctions->rows, index) + 1);
+}
+
 /* Leaves the diagonal block's own diagonal inverted, and the forward solve in every last lane. */
 FUNC void divide_column(JunctionBlock *diagonal, size_t stride, size_t rows)
 {
@@ -160,6 +169,7 @@ VECTORISED static void gather_column(const Junctions *junctions, int index)
     const JunctionColumn *column = &junctions->columns[index];
     assemble(junctions, index);
     apply_updates(junctions, column, column->first_update, column->shared_updates);
+    subtract_own_panel(junctions, index, 0, column->shared_depth);
 }
 
 VECTORISED static void finish_column(const Junctions *junctions, int index)
@@ -168,9 +178,7 @@ VECTORISED static void finish_column(const Junctions *junctions, int index)
     JunctionBlock *diagonal = junctions->blocks + column->diagonal;
     size_t rows = (size_t)index_list_length(&junctions->rows, index);
     apply_updates(junctions, column, column->shared_updates, column->end_update);
-    if (column->own_depth)
-        subtract_panel(diagonal, NULL, diagonal - column->own_depth, (size_t)column->stride,
-                       column->own_depth, rows + 1);
+    subtract_own_panel(junctions, index, column->shared_depth, column->own_depth);
     divide_column(diagonal, (size_t)column->stride, rows);
 }
 
@@ -207,11 +215,27 @@ static void factor_shares(void *data, int begin, int end)
     }
 }
 
-static void gather_top(void *data, int begin, int end)
+typedef struct {
+    const Junctions *junctions;
+    const int32_t *columns;
+} Round;
+
+static void gather_round(void *data, int begin, int end)
 {
-    const Junctions *junctions = data;
+    const Round *round = data;
     for (int at = begin; at < end; at++)
-        gather_column(junctions, junctions->top[at]);
+        gather_column(round->junctions, round->columns[at]);
+}
+
+static void factor_top(const Junctions *junctions, Device *device)
+{
+    for (int first = 0; first < junctions->top_count; first += TOP_ROUND) {
+        Round round = {junctions, junctions->top + first};
+        int count = min_i(TOP_ROUND, junctions->top_count - first);
+        device_parallel_for(device, count, gather_round, &round);
+        for (int at = 0; at < count; at++)
+            finish_column(junctions, round.columns[at]);
+    }
 }
 
 static void substitute_shares(void *data, int begin, int end)
@@ -225,9 +249,7 @@ static void substitute_shares(void *data, int begin, int end)
 void junctions_solve(Junctions *junctions, Device *device)
 {
     device_parallel_for(device, junctions->shares.count, factor_shares, junctions);
-    device_parallel_for(device, junctions->top_count, gather_top, junctions);
-    for (int at = 0; at < junctions->top_count; at++)
-        finish_column(junctions, junctions->top[at]);
+    factor_top(junctions, device);
     for (int at = junctions->top_count - 1; at >= 0; at--)
         substitute(junctions, junctions->top[at]);
     device_parallel_for(device, junctions->shares.count, substitute_shares, junctions);

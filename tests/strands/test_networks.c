@@ -90,6 +90,15 @@ Test(networks, every_back_end_gives_the_same_bytes)
     expect_same_bytes_everywhere(NULL, "%s", orb_request((OrbSize){24, 14, 2}, ""));
 }
 
+Test(networks, the_thread_count_does_not_change_the_factorisation)
+{
+    const char *request = orb_request((OrbSize){32, 20, 1}, "'substeps': 1,");
+    Run *alone = run_ok(NULL, "%s", request);
+    for (int threads = 2; threads < 12; threads += 3)
+        cr_assert(same_result_bytes(
+            alone, run_with(&(RunOptions){.device = "cpu", .options.threads = threads}, request)));
+}
+
 /* The ordering of junctions decides the rounding, so a change to it needs a new SOLVER_VERSION. */
 Test(networks, the_bytes_are_pinned)
 {
