@@ -248,12 +248,13 @@ def test_usd_holds_the_json(shot, tmp_path):
 
 
 def test_usd_has_an_xform_for_each_instance_if_asked(shot, tmp_path):
-    _stage, prims = open_usd(shot, tmp_path, instances="xforms", velocities="false")
     key, frame = list(shot.samples())[-1]
-    for name, geometry in drawn(shot.result).items():
+    instanced = {name: g for name, g in drawn(shot.result).items() if "instance_of" in g}
+    if not instanced:
+        pytest.skip("it has no instances")
+    for name, geometry in instanced.items():
+        _stage, prims = open_usd(shot, tmp_path, instances="xforms", geometry=name)
         xforms = [UsdGeom.Xform(child) for child in prims[name].GetChildren()]
-        if "instance_of" not in geometry:
-            continue
         visible = point_data(geometry, "visible", key, [1])[:, 0] != 0
         expected = parts(shot.result, name, key, shrink_hidden=False)
         for xform, (_, points), is_visible in zip(xforms, expected, visible, strict=True):

@@ -130,6 +130,15 @@ Test(preview, inputs_are_context_and_are_seen_through_if_they_would_hide_the_res
     cr_expect(is_empty(picture(run, "view=front&context=false"), 15, 15));
 }
 
+Test(preview, layers_stay_solid_over_what_they_hide)
+{
+    const Run *run = run_ok(
+        NULL, "{'stages': [], 'inputs': {'layers': {" BOX
+              ", 'face_data': {'layer': [1, 1, 1, 1, 1, 1]}}, "
+              "'body': {'points': [[0, 0, 0], [0.5, 0, 0], [0, 0.5, 0]], 'faces': [[0, 1, 2]]}}}");
+    cr_expect_gt(redness(picture(run, "view=front"), 15, 15), 20);
+}
+
 Test(preview, instances_are_placed_turned_and_hidden)
 {
     const Run *run = run_ok(NULL, "{'stages': [], 'inputs': {'bar': {'points': [[-1, -0.1, 0], [1, "

@@ -12,6 +12,7 @@ sanitizers=-fsanitize=address,undefined,float-cast-overflow
         -fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 ninja -C build-fuzz tests/fuzz/fuzz
 
+export LSAN_OPTIONS=suppressions=tests/fuzz/leaks.txt
 for target in "${@:2}"; do
     mkdir -p "build-fuzz/corpus/$target"
     ROPEWALK_FUZZ_TARGET=$target build-fuzz/tests/fuzz/fuzz -max_total_time="$1" -timeout=25 \

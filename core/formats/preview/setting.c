@@ -163,7 +163,10 @@ bool choose_see_through(Setting *setting, Arena *arena, Error *error)
     Camera camera = camera_fit(&trial, TRIAL_SIZE, TRIAL_SIZE);
     for (int i = 0; i < min_i(setting->count, MAX_TRIAL_SUBJECTS); i++) {
         Subject *subject = &setting->subjects[i];
-        subject->is_see_through = subject->parts.geometry->faces.count &&
+        const Geometry *geometry = subject->parts.geometry;
+        /* Petticoats are there to hide the legs. */
+        subject->is_see_through = geometry->faces.count &&
+                                  !geometry_attribute(geometry, DOMAIN_FACE, "layer") &&
                                   hides_a_result(setting, subject, &canvas, &camera);
     }
     return true;
