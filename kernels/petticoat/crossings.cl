@@ -103,7 +103,7 @@ typedef struct {
     Float8 level; /* of each plane along its normal */
 } Subject;
 
-FUNC Subject subject_of(GLOBAL const BvhLeaf *leaves, int index, float scale)
+FUNC void subject_load(Subject *subject, GLOBAL const BvhLeaf *leaves, int index, float scale)
 {
     GLOBAL const BvhLeaf *leaf = leaves + index;
     Vec3x8 a = vec3x8_load(leaf->corners[0]), b = vec3x8_load(leaf->corners[1]),
@@ -112,16 +112,16 @@ FUNC Subject subject_of(GLOBAL const BvhLeaf *leaves, int index, float scale)
     Triangles8 nearby = {local8(a, origin, scale), local8(b, origin, scale),
                          local8(c, origin, scale)};
     Vec3x8 normal = vec3x8_cross(vec3x8_sub(nearby.b, nearby.a), vec3x8_sub(nearby.c, nearby.a));
-    Subject subject = {leaf,
-                       index,
-                       origin,
-                       scale,
-                       vec3x8_min(vec3x8_min(a, b), c),
-                       vec3x8_max(vec3x8_max(a, b), c),
-                       nearby,
-                       normal,
-                       vec3x8_dot(normal, nearby.a)};
-    return subject;
+    Subject loaded = {leaf,
+                      index,
+                      origin,
+                      scale,
+                      vec3x8_min(vec3x8_min(a, b), c),
+                      vec3x8_max(vec3x8_max(a, b), c),
+                      nearby,
+                      normal,
+                      vec3x8_dot(normal, nearby.a)};
+    *subject = loaded;
 }
 
 /* A corner's height above planes, or 0 where it is a corner of the plane's own triangle. */
@@ -217,7 +217,8 @@ KERNEL crossings_find(int item, float scale, GLOBAL const int32_t *chosen,
                       GLOBAL const BvhLeaf *garment_leaves, GLOBAL const BvhNode *body_nodes,
                       GLOBAL const BvhLeaf *body_leaves, GLOBAL LeafCrossings *crossings)
 {
-    Subject subject = subject_of(leaves, chosen[item], scale);
+    Subject subject;
+    subject_load(&subject, leaves, chosen[item], scale);
     LeafCrossings found = {0, -1, 0, 0, 0};
     found.with_garment =
         count_crossings(&subject, bvh_view(garment_nodes, garment_leaves), false, moved, &found);
