@@ -196,6 +196,37 @@ Test(repair, degenerate_triangles_give_finite_layers_and_an_honest_report)
     cr_assert_gt(median_depth(run, 2, 1), 0.05);
 }
 
+/* Faces between any points of a coarse lattice, which collapse to one point at the last frame. */
+static Geometry tangle(uint32_t key, int point_count, int face_count)
+{
+    static const double frames[] = {1, 2, 3};
+    Geometry mesh = {
+        .points = array_new(lasting_arena(), VALUE_FLOAT, point_count, 3, (Frames){3, frames}),
+        .faces = index_lists_uniform(lasting_arena(), face_count, 3 + (int)(key % 3))};
+    for (int i = 0; i < 6 * point_count; i++)
+        array_floats(&mesh.points, 0)[i] = (float)random_below(key, i, 4);
+    for (int i = 0; i < index_lists_total(&mesh.faces); i++)
+        mesh.faces.indices[i] = random_below(key + 1000, i, point_count);
+    return mesh;
+}
+
+Test(repair, tangles_give_finite_layers_or_a_refusal)
+{
+    int lined = 0;
+    for (uint32_t seed = 0; seed < 30; seed++) {
+        const Scene *scene =
+            dressed(tangle(seed, 4 + (int)seed, 1 + (int)seed / 2), tangle(seed + 50, 5, 2));
+        Run *run = run_with(
+            &(RunOptions){.given = scene, .device = "cpu"},
+            arena_printf(lasting_arena(), LINE, "'ruffles':1,'ruffle_detail':4,'count':2"));
+        cr_assert(run->ok || run->error.code == ERROR_INVALID, "%s", run->error.message);
+        cr_assert(!run->ok || geometry_validate(result_geometry(run, "layers"), &run->error));
+        lined += run->ok;
+        run_free(run);
+    }
+    cr_assert_geq(lined, 27);
+}
+
 Test(repair, gives_the_same_bytes_everywhere_and_in_chunks)
 {
     const char *request =
