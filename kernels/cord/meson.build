@@ -1,0 +1,1 @@
+programs += ['cord/wrap', 'cord/poses']

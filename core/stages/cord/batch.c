@@ -1,0 +1,217 @@
+/* Runs the cord kernels over several frames at once. A collider that moves has a BVH for each. */
+#include "cord_poses_kernels.h"
+#include "cord_wrap_kernels.h"
+#include "stages/cord/cords.h"
+
+#include <string.h>
+
+/* Cords in a launch: enough to keep the device busy, as far as memory allows. */
+enum { TASKS_PER_THREAD = 128, POSED_TASKS_PER_THREAD = 4, TASKS_ON_GPU = 16384 };
+#define MOST_BYTES (128.0 * 1024 * 1024)
+
+static int within_memory(int wanted, double bytes_each)
+{
+    return (int)fmax(fmin(wanted, MOST_BYTES / bytes_each), 1);
+}
+
+static int guide_total(const Batch *batch)
+{
+    return batch->guides->offsets[batch->guides->count];
+}
+
+static int point_total(const Batch *batch)
+{
+    return index_lists_total(batch->cords);
+}
+
+static int tasks_wanted(const Device *device, int per_thread)
+{
+    return device_has_vector_items(device) ? per_thread * device_thread_count(device)
+                                           : TASKS_ON_GPU;
+}
+
+static int choose_frame_count(const Batch *batch, int frames_in_all)
+{
+    int cords = batch->cords->count;
+    int tasks = tasks_wanted(batch->context->device,
+                             batch->mesh_points ? POSED_TASKS_PER_THREAD : TASKS_PER_THREAD);
+    double bytes = 12.0 * guide_total(batch) + 28.0 * point_total(batch) +
+                   (double)cords * (sizeof(CordTask) + sizeof(CordOutcome));
+    if (batch->mesh_points)
+        bytes += 12.0 * batch->mesh_points + (double)batch->layout.leaf_count * sizeof(BvhLeaf);
+    return within_memory(min_i((tasks - 1) / cords + 1, frames_in_all), bytes);
+}
+
+static bool allocate_frames(Batch *batch, Error *error)
+{
+    Arena *arena = batch->context->scratch;
+    size_t slots = (size_t)batch->frame_count + 1, cords = (size_t)batch->cords->count;
+    size_t guides = (size_t)guide_total(batch), points = (size_t)point_total(batch);
+    size_t mesh = (size_t)batch->mesh_points;
+    CordFrame all = {
+        .tasks = ARENA_ARRAY(arena, CordTask, slots * cords),
+        .outcomes = ARENA_ARRAY(arena, CordOutcome, slots * cords),
+        .guides = ARENA_ARRAY(arena, Vec3, slots * guides),
+        .points = ARENA_ARRAY(arena, Vec3, slots * points),
+        .normals = ARENA_ARRAY(arena, Vec3, slots * points),
+        .us = ARENA_ARRAY(arena, float, slots *points),
+        .mesh = ARENA_ARRAY(arena, Vec3, slots * mesh),
+    };
+    batch->frames = ARENA_ARRAY(arena, CordFrame, slots);
+    if (!arena_ok(arena, error))
+        return false;
+    for (size_t slot = 0; slot < slots; slot++)
+        batch->frames[slot] = (CordFrame){0,
+                                          all.tasks + slot * cords,
+                                          all.outcomes + slot * cords,
+                                          all.guides + slot * guides,
+                                          all.points + slot * points,
+                                          all.normals + slot * points,
+                                          all.us + slot * points,
+                                          mesh ? all.mesh + slot * mesh : NULL};
+    Device *device = batch->context->device;
+    slots--;
+    batch->tasks = device_output(device, all.tasks, slots * cords * sizeof(CordTask));
+    batch->outcomes = device_output(device, all.outcomes, slots * cords * sizeof(CordOutcome));
+    batch->guide_points = device_output(device, all.guides, slots * guides * sizeof(Vec3));
+    batch->points = device_output(device, all.points, slots * points * sizeof(Vec3));
+    batch->normals = device_output(device, all.normals, slots * points * sizeof(Vec3));
+    batch->us = device_output(device, all.us, slots * points * sizeof(float));
+    batch->mesh = mesh ? device_output(device, all.mesh, slots * mesh * sizeof(Vec3)) : NULL;
+    return true;
+}
+
+static Buffer *repeated(const Batch *batch, void *items, size_t bytes)
+{
+    size_t copies = batch->mesh_points ? (size_t)batch->frame_count : 1;
+    char *all = copies > 1 ? arena_allocate(batch->context->scratch, copies, bytes) : items;
+    for (size_t copy = 0; all && copies > 1 && copy < copies; copy++)
+        memcpy(all + copy * bytes, items, bytes);
+    return device_state(batch->context->device, all, copies * bytes);
+}
+
+static void allocate_workspaces(Batch *batch)
+{
+    Device *device = batch->context->device;
+    size_t points = (size_t)batch->layout.point_stride;
+    size_t cells = batch->tighten ? CELLS_PER_POINT : batch->part_coils || batch->lay_ribbons;
+    size_t route_bytes = (size_t)batch->layout.route_stride * sizeof(Vec3);
+    size_t vertex_bytes = points * sizeof(CordVertex),
+           cell_bytes = cells * points * sizeof(CordCell);
+    batch->workspaces = within_memory(
+        min_i(batch->frame_count * batch->cords->count, tasks_wanted(device, 2 * TASKS_PER_THREAD)),
+        (double)(route_bytes + vertex_bytes + cell_bytes));
+    batch->routes = device_scratch(device, batch->workspaces * route_bytes);
+    batch->vertices = device_scratch(device, batch->workspaces * vertex_bytes);
+    batch->cells = cells ? device_scratch(device, batch->workspaces * cell_bytes) : NULL;
+}
+
+bool batch_start(Batch *batch, int frames_in_all, Error *error)
+{
+    const StageContext *context = batch->context;
+    const BvhTree *tree = &batch->collider.tree;
+    int most_points = 0;
+    for (int cord = 0; cord < batch->cords->count; cord++)
+        most_points = max_i(most_points, index_list_length(batch->cords, cord));
+    batch->layout = (CordBatch){
+        .node_count = tree->node_count,
+        .leaf_count = max_i(tree->leaf_count, 1),
+        .route_stride = batch->guides->most_samples + ROUTE_PER_POINT * most_points,
+        .point_stride = most_points,
+        .tighten = batch->tighten,
+    };
+    batch->mesh_points = collider_moves(&batch->collider) ? batch->collider.animation.count : 0;
+    batch->frame_count = choose_frame_count(batch, frames_in_all);
+    if (!allocate_frames(batch, error))
+        return false;
+    batch->nodes = repeated(batch, tree->nodes, batch->layout.node_count * sizeof(BvhNode));
+    batch->leaves = repeated(batch, tree->leaves, batch->layout.leaf_count * sizeof(BvhLeaf));
+    allocate_workspaces(batch);
+    return arena_ok(context->scratch, error);
+}
+
+CordFrame *batch_set_frame(Batch *batch, int slot, double frame, const CordTask *tasks)
+{
+    CordFrame *own = &batch->frames[slot];
+    const int32_t *guide_offsets = batch->guides->offsets;
+    own->frame = frame;
+    for (int cord = 0; cord < batch->cords->count; cord++) {
+        CordTask *task = &own->tasks[cord];
+        *task = tasks[cord];
+        task->first_guide_point = slot * guide_total(batch) + guide_offsets[cord];
+        task->guide_count = guide_offsets[cord + 1] - guide_offsets[cord];
+        task->first_point = slot * point_total(batch) + batch->cords->offsets[cord];
+
+        task->pose = own->mesh ? slot : 0;
+    }
+    guides_sample(batch->guides, frame, own->guides, own->tasks);
+    if (own->mesh)
+        array_sample_floats(&batch->collider.animation, frame, (float *)own->mesh);
+    return own;
+}
+
+static void pose_colliders(const Batch *batch, int frame_count)
+{
+    Device *device = batch->context->device;
+    CordBatch layout = batch->layout;
+    device_upload_part(device, batch->mesh, 0,
+                       (size_t)frame_count * batch->mesh_points * sizeof(Vec3));
+    launch_pose_leaves(device, frame_count * layout.leaf_count, layout.node_count,
+                       layout.leaf_count, batch->mesh_points, batch->nodes, batch->leaves,
+                       batch->mesh);
+    BvhPass passes[BVH_MAX_DEPTH];
+    int count = bvh_passes(&batch->collider.tree, passes);
+    for (const BvhPass *pass = passes; pass < passes + count; pass++)
+        launch_pose_nodes(device, frame_count * pass->items, layout.node_count, pass->first,
+                          pass->items, pass->run, batch->nodes);
+}
+
+static void launch_steps(const Batch *batch, int first_task, int items)
+{
+    CordBatch layout = batch->layout;
+    layout.first_task = first_task;
+#define CORDS                                                                           \
+    batch->context->device, items, layout, batch->tasks, batch->outcomes, batch->nodes, \
+        batch->leaves, batch->vertices, batch->routes
+    launch_route_cords(CORDS, batch->guide_points);
+    if (batch->tighten)
+        launch_tighten_routes(CORDS, batch->cells);
+    launch_grow_cords(CORDS);
+    if (batch->part_coils)
+        launch_part_cord_coils(CORDS, batch->cells);
+    if (batch->lay_ribbons)
+        launch_lay_ribbons(CORDS, batch->cells);
+    launch_finish_cords(CORDS, batch->points, batch->normals, batch->us);
+#undef CORDS
+}
+
+bool batch_run(Batch *batch, int frame_count, Error *error)
+{
+    Device *device = batch->context->device;
+    int tasks = frame_count * batch->cords->count;
+    device_upload_part(device, batch->tasks, 0, tasks * sizeof(CordTask));
+    device_upload_part(device, batch->guide_points, 0,
+                       (size_t)frame_count * guide_total(batch) * sizeof(Vec3));
+    if (batch->mesh_points)
+        pose_colliders(batch, frame_count);
+    for (int first = 0; first < tasks; first += batch->workspaces)
+        launch_steps(batch, first, min_i(batch->workspaces, tasks - first));
+    device_download_later(device, batch->points);
+    device_download_later(device, batch->normals);
+    device_download_later(device, batch->us);
+    return device_download(device, batch->outcomes, error);
+}
+
+const CordFrame *batch_keep(Batch *batch, int slot)
+{
+    const CordFrame *from = &batch->frames[slot];
+    CordFrame *kept = &batch->frames[batch->frame_count];
+    kept->frame = from->frame;
+    memcpy(kept->tasks, from->tasks, batch->cords->count * sizeof(CordTask));
+    memcpy(kept->outcomes, from->outcomes, batch->cords->count * sizeof(CordOutcome));
+    memcpy(kept->guides, from->guides, guide_total(batch) * sizeof(Vec3));
+    memcpy(kept->points, from->points, point_total(batch) * sizeof(Vec3));
+    if (kept->mesh)
+        memcpy(kept->mesh, from->mesh, batch->mesh_points * sizeof(Vec3));
+    return kept;
+}

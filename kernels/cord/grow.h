@@ -1,0 +1,145 @@
+/* Grows a cord along its route.
+ *
+ * A target runs along the route, watched from the cord's last vertex. The sight line between them
+ * is always clear, and the cord only ever grows along it, so the cord is clear too. At a graze the
+ * new vertex goes a little past the contact, from where the line can turn further: the cord is a
+ * polygon drawn round the inflated mesh, and never a chord through it. */
+#pragma once
+
+#include "cord/graze.h"
+#include "cord/route.h"
+
+/* In clearances. A thick cord then turns by 17 degrees at each vertex round a sharp edge. */
+#define OVERSHOOT 0.15f
+#define GROW_ATTEMPTS 24
+
+typedef struct {
+    int most_vertices;
+    float stiffness;
+    float step;      /* of the target, for a stiff cord */
+    float overshoot; /* the least between contacts that are close together */
+    Vec3 head;       /* where stiffness has drawn the cord, ahead of its last vertex */
+    int steps_ahead;
+} Growth;
+
+/* Solves head' = stiffness (target - head) exactly, over a straight move of the target. */
+FUNC Vec3 chase(Vec3 head, Vec3 from, Vec3 to, float stiffness)
+{
+    float exponent = stiffness * vec3_distance(from, to);
+    if (exponent < 1e-12f)
+        return head;
+    float caught = -expm1_f(-exponent);
+    float followed = exponent < 0.02f ? exponent * (0.5f - exponent / 6) : 1 - caught / exponent;
+    return vec3_add_scaled(vec3_lerp(head, from, caught), vec3_sub(to, from), followed);
+}
+
+FUNC float overshoot_past(const Cord *cord, const Growth *growth, Graze graze, float distance)
+{
+    float least = max_f(OVERSHOOT * cord->clearance, 2 * cord->task.skin);
+    float beside_edge = min_f(least * graze.alongside, least + graze.edge_left);
+    return max_f(beside_edge, min_f(growth->overshoot, 3 * growth->overshoot - distance));
+}
+
+/* Moves the target, adding a vertex at each graze. False if there is no room for them. */
+FUNC bool sweep_target(Cord *cord, Growth *growth, Vec3 from, Vec3 to)
+{
+    for (growth->steps_ahead++; cord->path.count < growth->most_vertices;) {
+        Vec3 pivot = path_end(cord->path);
+        Graze graze = first_graze(cord, pivot, from, to);
+        Vec3 target = graze.found ? vec3_lerp(from, to, graze.time) : to;
+        growth->head = chase(growth->head, from, target, growth->stiffness);
+        if (!graze.found)
+            return true;
+        Vec3 sight = vec3_sub(target, pivot);
+        float length = vec3_length(sight), contact = graze.distance * length;
+        float past = contact + overshoot_past(cord, growth, graze, contact);
+        float head = vec3_dot(vec3_sub(growth->head, pivot), sight) / length;
+        Vec3 vertex = vec3_lerp(pivot, target, min_f(max_f(past, head) / length, 1));
+        path_add(&cord->path, vertex, graze.contact);
+        growth->head = past > head ? vertex : growth->head;
+        growth->steps_ahead = past > head ? 1 : 2;
+        from = target;
+    }
+    return false;
+}
+
+/* After one step the head lies in the triangle that was swept. After more it may not. */
+FUNC void catch_up_with_head(Cord *cord, Growth *growth, Vec3 target)
+{
+    Vec3 pivot = path_end(cord->path), head = growth->head;
+    bool is_clear = true;
+    for (int end = 0; end < 2 && growth->steps_ahead > 1 && is_clear; end++)
+        is_clear =
+            !bvh_approach(cord->bvh, head, end ? target : pivot, 0.999f * cord->clearance).found;
+    if (!is_clear) {
+        Vec3 sight = vec3_sub(target, pivot);
+        float along = vec3_dot(vec3_sub(head, pivot), sight) / vec3_length_squared(sight);
+        head = vec3_lerp(pivot, target, clamp_f(along, 0, 1));
+    }
+    path_add(&cord->path, head, no_contact());
+    growth->steps_ahead = !is_clear;
+}
+
+/* Lets go of the last contacts, for as long as the cord pulls away from them. */
+FUNC void release_contacts(Cord *cord, Growth *growth, Vec3 target)
+{
+    for (; cord->path.count > 1; cord->path.count--) {
+        CordVertex last = cord->path.at[cord->path.count - 1];
+        Vec3 onward = vec3_unit_or(vec3_sub(target, last.point), last.contact.outward);
+        if (vec3_dot(onward, last.contact.outward) <= 0 ||
+            first_graze(cord, cord->path.at[cord->path.count - 2].point, last.point, target).found)
+            break;
+    }
+    growth->head = path_end(cord->path);
+}
+
+FUNC bool follow_segment(Cord *cord, Growth *growth, Vec3 from, Vec3 to, bool is_last)
+{
+    int steps = growth->stiffness > 0 ? 1 + (int)(vec3_distance(from, to) / growth->step) : 1;
+    Vec3 target = from;
+    for (int step = 1; step <= steps; step++) {
+        Vec3 next = step == steps ? to : vec3_lerp(from, to, (float)step / (float)steps);
+        if (!sweep_target(cord, growth, target, next))
+            return false;
+        target = next;
+        float lag = vec3_distance(growth->head, path_end(cord->path));
+        if (lag > (is_last && step == steps ? cord->task.skin : 0.7f * growth->step))
+            catch_up_with_head(cord, growth, target);
+    }
+    return true;
+}
+
+FUNC bool follow_route(Cord *cord, Growth *growth, Route route, bool taut)
+{
+    cord->path.count = 0;
+    growth->head = route_point(route, 0);
+    growth->steps_ahead = 0;
+    path_add(&cord->path, growth->head, no_contact());
+    for (int i = 1; i < route.count; i++) {
+        Vec3 to = route_point(route, i);
+        if (!follow_segment(cord, growth, route_point(route, i - 1), to, i == route.count - 1))
+            return false;
+        if (taut)
+            release_contacts(cord, growth, to);
+    }
+    return true;
+}
+
+/* A cord with more contacts than points is grown again, overshooting further. */
+FUNC void grow(Cord *cord, Route route, bool taut)
+{
+    int points = cord->task.point_count - cord->task.spare_points;
+    float spacing = max_f(route_length(route) / (float)points, cord->task.skin);
+    Growth growth = {points - 1, taut ? 0 : cord->task.stiffness, spacing / 0.6f, 0, {0, 0, 0}, 0};
+    for (int attempt = 0; attempt < GROW_ATTEMPTS && !follow_route(cord, &growth, route, taut);
+         attempt++) {
+        growth.overshoot = max_f(1.4f * growth.overshoot, 0.25f * spacing);
+        growth.step = max_f(growth.step, 4 * growth.overshoot);
+        cord->outcome->coarsened = true;
+    }
+    Vec3 end = route_point(route, route.count - 1);
+    /* A last segment of next to no length would have no direction to extend in. */
+    if (cord->path.count > 1 && vec3_distance(path_end(cord->path), end) < cord->task.skin / 4)
+        cord->path.count--;
+    path_add(&cord->path, end, no_contact());
+}

@@ -1,0 +1,114 @@
+/* The route is the guide, moved aside wherever it is too near the mesh for the cord to fit. */
+#pragma once
+
+#include "cord/path.h"
+
+/* In clearances: points are pushed out to the first, and segments are split inside the second. */
+#define ROUTE_POINT_ROOM 1.08f
+#define ROUTE_SEGMENT_ROOM 1.02f
+#define ROUTE_MAX_SPLITS 24
+
+typedef struct {
+    GLOBAL float *points;
+    int count;
+} Route;
+
+FUNC Vec3 route_point(Route route, int index)
+{
+    return vec3_load(route.points, (size_t)index);
+}
+
+FUNC void route_add(Route *route, Vec3 point)
+{
+    vec3_store(route->points, (size_t)route->count++, point);
+}
+
+FUNC float route_length(Route route)
+{
+    float length = 0;
+    for (int i = 1; i < route.count; i++)
+        length += vec3_distance(route_point(route, i - 1), route_point(route, i));
+    return length;
+}
+
+FUNC void note_trouble(const Cord *cord, GuideTrouble trouble, Vec3 place)
+{
+    if ((int32_t)trouble > cord->outcome->trouble) {
+        cord->outcome->trouble = (int32_t)trouble;
+        cord->outcome->trouble_place = place;
+    }
+}
+
+/* A point right on a face leaves it on its neighbour's side, or else on its front. */
+FUNC Vec3 leave_face(BvhHit hit, Vec3 neighbour, float skin)
+{
+    Vec3 normal = bvh_triangle_normal(hit.triangle, vec3(0, 1, 0));
+    bool behind = vec3_dot(vec3_sub(neighbour, hit.position), normal) < -skin;
+    return vec3_add_scaled(hit.position, normal, behind ? -skin / 2 : skin / 2);
+}
+
+/* Each step is shorter than the distance to the mesh, so none passes through it. */
+ROUTINE Vec3 push_clear(const Cord *cord, Vec3 point, Vec3 neighbour)
+{
+    float room = ROUTE_POINT_ROOM * cord->clearance, boldness = 1;
+    BvhHit hit = bvh_closest(cord->bvh, point, room);
+    Vec3 away = vec3(0, 0, 0);
+    for (int step = 0; step < 48 && hit.found && hit.distance < 0.99f * room; step++) {
+        Vec3 outward = vec3_unit_or(vec3_sub(point, hit.position), away);
+        /* Between two walls, the mean of their normals leads out. */
+        away = vec3_unit_or(vec3_add(outward, away), outward);
+        Vec3 moved =
+            hit.distance < cord->task.skin / 4
+                ? leave_face(hit, neighbour, cord->task.skin)
+                : vec3_add_scaled(point, away,
+                                  boldness * min_f(room - hit.distance, 0.9f * hit.distance));
+        BvhHit next = bvh_closest(cord->bvh, moved, room);
+        away = next.found ? vec3_unit_or(vec3_sub(moved, next.position), outward) : outward;
+        if (next.found && next.distance <= hit.distance) {
+            boldness *= 0.7f;
+            continue;
+        }
+        point = moved;
+        hit = next;
+    }
+    return point;
+}
+
+/* Adds `goal`, after any detours that are needed to reach it. Leaves `most` points at most. */
+FUNC void route_reach(const Cord *cord, Route *route, Vec3 goal, int most)
+{
+    Vec3 goals[ROUTE_MAX_SPLITS];
+    goals[0] = goal;
+    for (int pending = 1; pending > 0;) {
+        Vec3 from = route_point(*route, route->count - 1), to = goals[pending - 1];
+        BvhApproach near = bvh_approach(cord->bvh, from, to, ROUTE_SEGMENT_ROOM * cord->clearance);
+        if (near.found && near.distance > 0 && pending < ROUTE_MAX_SPLITS &&
+            route->count + pending < most) {
+            Vec3 middle = vec3_lerp(from, to, clamp_f(near.along, 0.2f, 0.8f));
+            Vec3 detour = push_clear(cord, middle, from);
+            float span = vec3_distance(from, to);
+            /* Halves that are no shorter than the whole would be split for ever. */
+            if (span > 0.3f * cord->clearance &&
+                max_f(vec3_distance(from, detour), vec3_distance(detour, to)) <
+                    max_f(span, 0.95f * span + min_f(0.1f * span, span - 2 * cord->clearance))) {
+                goals[pending++] = detour;
+                continue;
+            }
+        }
+        if (near.distance < 0.97f * cord->clearance)
+            note_trouble(cord, near.distance > 0 ? GUIDE_CRAMPED : GUIDE_CROSSES, near.position);
+        route_add(route, to);
+        pending--;
+    }
+}
+
+FUNC void route_from_guide(const Cord *cord, GLOBAL const float *guide, Route *route)
+{
+    int count = cord->task.guide_count, detours = ROUTE_PER_POINT * cord->task.point_count;
+    route_add(route, push_clear(cord, vec3_load(guide, 0), vec3_load(guide, 1)));
+    for (int i = 1; i < count; i++) {
+        Vec3 point = vec3_load(guide, (size_t)i);
+        route_reach(cord, route, push_clear(cord, point, vec3_load(guide, (size_t)i - 1)),
+                    detours + i + 1);
+    }
+}

@@ -1,0 +1,111 @@
+/* What the cord kernels share with their stage. A task is one cord at one frame. */
+#pragma once
+
+#include "lib/maths.h"
+
+/* Contacts that a cord remembers, to be compared with the next frame's. */
+#define CORD_MARKS 32
+/* For each output point: room for the detours of a route, and for the beads that tighten it. */
+#define ROUTE_PER_POINT 4
+#define CELLS_PER_POINT 3
+
+typedef struct {
+    int32_t first_guide_point, guide_count;
+    int32_t first_point, point_count;
+    int32_t spare_points; /* kept back for an extension */
+    int32_t pose;         /* which copy of the BVH */
+    float skin;           /* the least clearance that single precision can keep */
+    float radius, width;
+    float stiffness, rest_length, elasticity;
+    Vec3 start_normal, end_normal; /* zero unless the guide gives them */
+    Vec3 rest_tangent, rest_normal;
+} CordTask;
+
+/* Where a cord rests on the mesh: on the edge between two of its points. */
+typedef struct {
+    Vec3 outward;
+    int32_t from, to; /* `from` is -1 for no contact */
+    float along;
+} CordContact;
+
+typedef struct {
+    CordContact contact;
+    int32_t point;
+} CordMark;
+
+typedef enum { GUIDE_CLEAR, GUIDE_CRAMPED, GUIDE_CROSSES } GuideTrouble;
+
+typedef struct {
+    int32_t route_count, vertex_count;
+    int32_t trouble;
+    Vec3 trouble_place;
+    int32_t coarsened; /* it had too few points for every contact */
+    int32_t contacts, crossings;
+    float path_length, length, shortfall;
+    float penetration, overlap;
+    int32_t mark_count;
+    CordMark marks[CORD_MARKS];
+} CordOutcome;
+
+typedef struct {
+    Vec3 point, normal;
+    float along; /* the length before it */
+    CordContact contact;
+} CordVertex;
+
+/* A point of the band that tightens a route. */
+typedef struct {
+    Vec3 point;
+    Vec3 anchor;       /* where it was when the mesh was last looked at */
+    float clearance;   /* of the anchor */
+    float freedom;     /* how far it may go from there */
+    Vec3 witnesses[3]; /* the last closest points of the mesh, newest first */
+    Vec3 walls[3];     /* the direction from each to the anchor */
+    float depths[3];   /* and how far that way from the anchor the bead must be */
+} Bead;
+
+/* A node of a chain of springs: see springs.h. */
+typedef struct {
+    Vec3 pull, value;
+    float weight, link;
+} Spring;
+
+/* The point `along` a segment must be some way along `direction` from `other_along` another. */
+typedef struct {
+    int32_t other; /* -1 for none */
+    float along, other_along;
+    float distance, wanted;
+    Vec3 direction;
+} Touch;
+
+/* A vertex and the segment after it, while coils are parted. */
+typedef struct {
+    Spring spring;
+    Vec3 grown, before; /* the vertex as it was at first, and before this round */
+    Vec3 measured;      /* and when it was last found clear of the mesh */
+    Touch touches[2];
+    Vec3 low, high; /* round the run of segments that starts here */
+} Coil;
+
+/* A cross-section of a ribbon, while it is lowered. */
+typedef struct {
+    Spring spring;
+    Vec3 raised, down, side; /* where it starts, and its axes there */
+    float room, drop, sag;
+    int32_t hull;
+} Rung;
+
+typedef union {
+    Spring spring;
+    Bead bead;
+    Coil coil;
+    Rung rung;
+} CordCell;
+
+/* Item i of a launch does task `first_task` + i in workspace i. */
+typedef struct {
+    int32_t first_task;
+    int32_t node_count, leaf_count;
+    int32_t route_stride, point_stride;
+    int32_t tighten;
+} CordBatch;

@@ -1,0 +1,34 @@
+/* Checks on cords by brute force, in double precision. They share no geometry with the kernels. */
+#pragma once
+
+#include "lib/maths_double.h"
+#include "support/expect.h"
+
+typedef struct {
+    int count;
+    Vec3d *points;
+} Line;
+
+/* The first cord of a run at one of its output frames. */
+Line cord_line(const Run *run, int key);
+double line_length(Line line);
+double distance_to_line(Line line, Vec3d point);
+
+/* The furthest that a point of either is from the other. */
+double line_gap(Line a, Line b);
+
+/* The least distance between points that are more than `skip` apart along it. */
+double self_distance(Line line, double skip);
+
+typedef struct {
+    int count;
+    Vec3d (*triangles)[3];
+} Soup;
+
+Soup soup_of(const Run *run, const char *name, int key);
+
+/* The least distance from a line to the triangles, up to `reach`; -1 if it crosses one. */
+double line_clearance(Line line, Soup soup, double reach);
+
+/* How many edges of either pass through a triangle of the other. */
+int soup_crossings(Soup few, Soup many);
