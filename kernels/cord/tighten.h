@@ -21,8 +21,10 @@ FUNC void band_add(Band *band, Vec3 point)
 {
     GLOBAL Bead *bead = &band->cells[band->count++].bead;
     bead->point = point;
-    for (int i = 0; i < BAND_WITNESSES; i++)
+    for (int i = 0; i < BAND_WITNESSES; i++) {
         bead->witnesses[i] = vec3(BVH_FAR, 0, 0);
+        bead->walls[i] = vec3(0, 0, 0);
+    }
 }
 
 FUNC float free_radius(const Cord *cord, const Band *band, Vec3 point)
@@ -56,21 +58,24 @@ FUNC bool band_from_route(const Cord *cord, Band *band, Route route, int capacit
     return true;
 }
 
-/* A point near the newest witness replaces it. One from another wall is kept beside it. */
-FUNC void bead_look(const Cord *cord, GLOBAL Bead *bead, float reach, float spacing)
+/* The closest point replaces a witness that faces the same way, or else the oldest. */
+FUNC void bead_look(const Cord *cord, GLOBAL Bead *bead, float reach)
 {
     BvhHit hit = bvh_closest(cord->bvh, bead->point, reach);
     bead->anchor = bead->point;
     bead->clearance = hit.found ? hit.distance : reach;
     if (!hit.found)
         return;
+    Vec3 wall = vec3_unit_or(vec3_sub(bead->point, hit.position), vec3(0, 0, 0));
     int replaced = 0;
-    while (replaced < BAND_WITNESSES - 1 &&
-           vec3_distance(bead->witnesses[replaced], hit.position) > 0.25f * spacing)
+    while (replaced < BAND_WITNESSES - 1 && vec3_dot(bead->walls[replaced], wall) < 0.9998f)
         replaced++;
-    for (; replaced > 0; replaced--)
+    for (; replaced > 0; replaced--) {
         bead->witnesses[replaced] = bead->witnesses[replaced - 1];
+        bead->walls[replaced] = bead->walls[replaced - 1];
+    }
     bead->witnesses[0] = hit.position;
+    bead->walls[0] = wall;
 }
 
 /* At least how far the segment between two beads is from the mesh. */
@@ -92,7 +97,7 @@ FUNC void band_look(const Cord *cord, Band *band)
         length += vec3_distance(band->cells[i - 1].bead.point, band->cells[i].bead.point);
     band->spacing = max_f(length / (float)(band->count - 1), cord->task.skin);
     for (int i = 0; i < band->count; i++)
-        bead_look(cord, &band->cells[i].bead, band->floor + 3 * band->spacing, band->spacing);
+        bead_look(cord, &band->cells[i].bead, band->floor + 3 * band->spacing);
     float before = 0;
     for (int i = 0; i < band->count - 1; i++) {
         float after = max_f(link_clearance(cord, band, i) - band->floor, 0);
@@ -113,14 +118,18 @@ FUNC float hover_height(GLOBAL const Bead *bead, float wanted)
     return wanted;
 }
 
-/* Flat walls keep each round convex, and so over-relaxation stable. */
+/* Flat walls keep each round convex, and so over-relaxation stable. An older one counts where it
+ * makes a crease with the newest, across which the bead would otherwise chatter. */
 FUNC void bead_raise_walls(GLOBAL Bead *bead, float wanted)
 {
     float height = hover_height(bead, wanted);
     for (int i = 0; i < BAND_WITNESSES; i++) {
         Vec3 offset = vec3_sub(bead->anchor, bead->witnesses[i]);
-        bead->walls[i] = vec3_unit_or(offset, vec3(0, 0, 0));
-        bead->depths[i] = height - vec3_length(offset);
+        Vec3 between = vec3_sub(bead->witnesses[0], bead->witnesses[i]);
+        bool counts = min_f(vec3_dot(between, bead->walls[i]),
+                            -vec3_dot(between, bead->walls[0])) >= -0.002f * height &&
+                      vec3_length(offset) < 3 * wanted;
+        bead->depths[i] = counts ? height - vec3_dot(offset, bead->walls[i]) : -BVH_FAR;
     }
 }
 

@@ -60,7 +60,7 @@ typedef struct {
     float clearance;   /* of the anchor */
     float freedom;     /* how far it may go from there */
     Vec3 witnesses[3]; /* the last closest points of the mesh, newest first */
-    Vec3 walls[3];     /* the direction from each to the anchor */
+    Vec3 walls[3];     /* the way that the mesh faces at each */
     float depths[3];   /* and how far that way from the anchor the bead must be */
 } Bead;
 

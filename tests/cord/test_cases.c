@@ -114,7 +114,7 @@ Test(cord_cases, coils_lie_side_by_side_on_the_cylinder)
         cr_expect_gt(self_distance(cord, 0.7), 0.19, "%g", self_distance(cord, 0.7));
         cr_expect_gt(line_clearance(cord, soup_of(run, "collider", 0), 0.1), 0.095);
         /* The last turn of a level guide has to climb back over the others. */
-for (int i = cord.count / 5; i < (rise ? 4 : 3) * cord.count / 5; i++)
+        for (int i = cord.count / 5; i < (rise ? 4 : 3) * cord.count / 5; i++)
             cr_assert_lt(hypot(cord.points[i].x, cord.points[i].z), 1.12, "rise %d: %g at %d", rise,
                          hypot(cord.points[i].x, cord.points[i].z), i);
         Run *merged = wrap(guide, prism(48, 1, -3, 9), "'radius':0.1,'separate':false");

@@ -26,8 +26,11 @@ static double normal_turn(const Run *run, int key, int point, int other_key, int
 static Vec3d tangent_at(Line line, int point)
 {
     Vec3d zero = {0}, at = line.points[point];
-    return vec3d_unit_or(vec3d_add(vec3d_unit_or(vec3d_sub(at, line.points[max_i(point - 1, 0)]), zero),
-    vec3d_unit_or(vec3d_sub(line.points[min_i(point + 1, line.count - 1)], at), zero)), zero);
+    return vec3d_unit_or(
+        vec3d_add(
+            vec3d_unit_or(vec3d_sub(at, line.points[max_i(point - 1, 0)]), zero),
+            vec3d_unit_or(vec3d_sub(line.points[min_i(point + 1, line.count - 1)], at), zero)),
+        zero);
 }
 
 static double bend_between(Line line, int point, int other)
@@ -48,7 +51,8 @@ Test(cord_time, a_little_motion_moves_the_cord_a_little)
                 cr_assert_lt(vec3d_distance(before.points[i], after.points[i]), 0.05, "%s",
                              materials[material]);
                 cr_assert_lt(normal_turn(run, key - 1, i, key, i), 25, "%s", materials[material]);
-cr_assert_lt(normal_turn(run, key, i - 1, key, i), bend_between(after, i - 1, i) + 10, "%s", materials[material]);
+                cr_assert_lt(normal_turn(run, key, i - 1, key, i),
+                             bend_between(after, i - 1, i) + 10, "%s", materials[material]);
             }
         }
     }

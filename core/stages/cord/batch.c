@@ -106,7 +106,7 @@ static void allocate_workspaces(Batch *batch)
     batch->cells = cells ? device_scratch(device, batch->workspaces * cell_bytes) : NULL;
 }
 
-bool batch_start(Batch *batch, int frames_in_all, Error *error)
+bool cord_batch_start(Batch *batch, int frames_in_all, Error *error)
 {
     const StageContext *context = batch->context;
     const BvhTree *tree = &batch->collider.tree;
@@ -130,7 +130,7 @@ bool batch_start(Batch *batch, int frames_in_all, Error *error)
     return arena_ok(context->scratch, error);
 }
 
-CordFrame *batch_set_frame(Batch *batch, int slot, double frame, const CordTask *tasks)
+CordFrame *cord_batch_set_frame(Batch *batch, int slot, double frame, const CordTask *tasks)
 {
     CordFrame *own = &batch->frames[slot];
     const int32_t *guide_offsets = batch->guides->offsets;
@@ -144,7 +144,7 @@ CordFrame *batch_set_frame(Batch *batch, int slot, double frame, const CordTask 
 
         task->pose = own->mesh ? slot : 0;
     }
-    guides_sample(batch->guides, frame, own->guides, own->tasks);
+    cord_guides_sample(batch->guides, frame, own->guides, own->tasks);
     if (own->mesh)
         array_sample_floats(&batch->collider.animation, frame, (float *)own->mesh);
     return own;
@@ -185,7 +185,7 @@ static void launch_steps(const Batch *batch, int first_task, int items)
 #undef CORDS
 }
 
-bool batch_run(Batch *batch, int frame_count, Error *error)
+bool cord_batch_run(Batch *batch, int frame_count, Error *error)
 {
     Device *device = batch->context->device;
     int tasks = frame_count * batch->cords->count;
@@ -202,7 +202,7 @@ bool batch_run(Batch *batch, int frame_count, Error *error)
     return device_download(device, batch->outcomes, error);
 }
 
-const CordFrame *batch_keep(Batch *batch, int slot)
+const CordFrame *cord_batch_keep(Batch *batch, int slot)
 {
     const CordFrame *from = &batch->frames[slot];
     CordFrame *kept = &batch->frames[batch->frame_count];

@@ -20,10 +20,10 @@ typedef struct {
     float *spare_points, *spare_normals;
 } Guides;
 
-bool guides_start(const StageContext *context, bool smooth, Guides *guides, Error *error);
+bool cord_guides_start(const StageContext *context, bool smooth, Guides *guides, Error *error);
 
 /* Writes every guide's samples, and the tasks' skin and end normals. */
-void guides_sample(const Guides *guides, double frame, Vec3 *samples, CordTask *tasks);
+void cord_guides_sample(const Guides *guides, double frame, Vec3 *samples, CordTask *tasks);
 
 typedef struct {
     float length;
@@ -31,7 +31,7 @@ typedef struct {
     Vec3 first_direction;
 } GuideShape;
 
-GuideShape guide_shape(const Vec3 *samples, int count);
+GuideShape cord_guide_shape(const Vec3 *samples, int count);
 
 /* Every cord at one frame. Offsets in the tasks count from the start of a batch. */
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
 
     Collider collider;
 
-    /* Set by batch_start(). */
+    /* Set by cord_batch_start(). */
     int mesh_points;   /* 0 unless the collider moves */
     int frame_count;   /* in a full batch */
     CordFrame *frames; /* and one more, which holds the last frame of the batch before */
@@ -62,22 +62,22 @@ typedef struct {
     Buffer *nodes, *leaves, *mesh, *routes, *vertices, *cells;
 } Batch;
 
-bool batch_start(Batch *batch, int frames_in_all, Error *error);
+bool cord_batch_start(Batch *batch, int frames_in_all, Error *error);
 
 /* Sets a frame of the batch from one task for each cord, of which it fills in the rest. */
-CordFrame *batch_set_frame(Batch *batch, int slot, double frame, const CordTask *tasks);
+CordFrame *cord_batch_set_frame(Batch *batch, int slot, double frame, const CordTask *tasks);
 
-bool batch_run(Batch *batch, int frame_count, Error *error);
+bool cord_batch_run(Batch *batch, int frame_count, Error *error);
 
 /* Copies a frame to where the next run will not overwrite it. */
-const CordFrame *batch_keep(Batch *batch, int slot);
+const CordFrame *cord_batch_keep(Batch *batch, int slot);
 
 /* Reports each cord whose wrap is not the same in two frames. */
-void report_jumps(const Batch *batch, const CordFrame *before, const CordFrame *after);
+void cord_report_jumps(const Batch *batch, const CordFrame *before, const CordFrame *after);
 
 typedef struct {
     double min_length;
     bool coarsened;
 } Summary;
 
-void summary_add(Summary *summary, const Batch *batch, const CordFrame *frame);
+void cord_summary_add(Summary *summary, const Batch *batch, const CordFrame *frame);

@@ -9,7 +9,7 @@ static int samples_in_span(const Guides *guides, int guide)
     return guides->smooth ? clamp_i(SMOOTH_SAMPLES / spans, 1, MOST_SAMPLES_IN_SPAN) : 1;
 }
 
-bool guides_start(const StageContext *context, bool smooth, Guides *guides, Error *error)
+bool cord_guides_start(const StageContext *context, bool smooth, Guides *guides, Error *error)
 {
     const Geometry *geometry = context->inputs[PORT_GUIDE];
     size_t size = array_sample_size(&geometry->points);
@@ -92,7 +92,7 @@ static float skin_for(const Vec3 *samples, int count)
     return max_f(max_f(2e-5f * vec3_distance(low, high), 2e-6f * furthest), 1e-9f);
 }
 
-void guides_sample(const Guides *guides, double frame, Vec3 *samples, CordTask *tasks)
+void cord_guides_sample(const Guides *guides, double frame, Vec3 *samples, CordTask *tasks)
 {
     const IndexLists *curves = &guides->geometry->curves;
     const Array *given = geometry_attribute(guides->geometry, DOMAIN_POINT, "normal");
@@ -116,7 +116,7 @@ void guides_sample(const Guides *guides, double frame, Vec3 *samples, CordTask *
     }
 }
 
-GuideShape guide_shape(const Vec3 *samples, int count)
+GuideShape cord_guide_shape(const Vec3 *samples, int count)
 {
     GuideShape shape = {.first_direction = {1, 0, 0}};
     Vec3 after = {0};

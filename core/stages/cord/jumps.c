@@ -119,7 +119,7 @@ static void list_jump(Report *report, double frame, int cord, Jump jump)
     report_number(row, "distance", jump.distance);
 }
 
-void report_jumps(const Batch *batch, const CordFrame *before, const CordFrame *after)
+void cord_report_jumps(const Batch *batch, const CordFrame *before, const CordFrame *after)
 {
     float mesh_moved = furthest_move(before->mesh, after->mesh, batch->mesh_points);
     for (int cord = 0; cord < batch->cords->count; cord++) {

@@ -19,7 +19,7 @@ static void warn_of_trouble(Report *report, const CordFrame *frame, int cord)
                     outcome->shortfall, frame->frame);
 }
 
-void summary_add(Summary *summary, const Batch *batch, const CordFrame *frame)
+void cord_summary_add(Summary *summary, const Batch *batch, const CordFrame *frame)
 {
     CordOutcome worst = {0};
     double stretch = -1;

@@ -142,9 +142,10 @@ static bool describe_cords(Wrap *wrap, Error *error)
     wrap->at_rest = ARENA_ARRAY(scratch, CordTask, wrap->guides.count);
     if (!arena_ok(scratch, error))
         return false;
-    guides_sample(&wrap->guides, wrap->context->shot->rest_frame, samples, wrap->at_rest);
+    cord_guides_sample(&wrap->guides, wrap->context->shot->rest_frame, samples, wrap->at_rest);
     for (int cord = 0; cord < wrap->guides.count; cord++)
-        describe_cord(wrap, guide_shape(samples + offsets[cord], offsets[cord + 1] - offsets[cord]),
+        describe_cord(wrap,
+                      cord_guide_shape(samples + offsets[cord], offsets[cord + 1] - offsets[cord]),
                       &wrap->at_rest[cord]);
     return true;
 }
@@ -204,7 +205,7 @@ static float keyed_or(const Track *track, double frame, float otherwise)
 static CordFrame *set_frame(Wrap *wrap, int slot, double at)
 {
     const Settings *settings = wrap->settings;
-    CordFrame *frame = batch_set_frame(&wrap->batch, slot, at, wrap->at_rest);
+    CordFrame *frame = cord_batch_set_frame(&wrap->batch, slot, at, wrap->at_rest);
     for (CordTask *task = frame->tasks; task < frame->tasks + wrap->guides.count; task++) {
         task->stiffness = keyed_or(&settings->stiffness, at, task->stiffness);
         task->rest_length = keyed_or(&settings->length, at, task->rest_length);
@@ -220,7 +221,7 @@ static bool try_rest_frame(Wrap *wrap, bool *points_suffice, Error *error)
     CordFrame *frame = set_frame(wrap, 0, wrap->context->shot->rest_frame);
     for (int cord = 0; cord < wrap->guides.count; cord++)
         frame->tasks[cord].elasticity = 1;
-    if (!batch_run(&wrap->batch, 1, error))
+    if (!cord_batch_run(&wrap->batch, 1, error))
         return false;
     for (int cord = 0; cord < wrap->guides.count; cord++) {
         CordTask *task = &wrap->at_rest[cord];
@@ -251,7 +252,7 @@ static bool start_at_rest(Wrap *wrap, IndexLists *cords, int frame_count, Error 
         arena_release(context->scratch, memory);
         points_suffice = true;
         if (!number_points(wrap, cords->offsets, error) ||
-            !batch_start(&wrap->batch, frame_count, error) ||
+            !cord_batch_start(&wrap->batch, frame_count, error) ||
             !try_rest_frame(wrap, &points_suffice, error))
             return false;
     }
@@ -285,9 +286,9 @@ static void keep_frame(Wrap *wrap, const CordFrame *before, const CordFrame *fra
     memcpy(array_floats(&wrap->us, key), frame->us, count * sizeof(float));
     for (int cord = 0; cord < wrap->guides.count; cord++)
         array_floats(&wrap->lengths, key)[cord] = frame->outcomes[cord].length;
-    summary_add(&wrap->summary, &wrap->batch, frame);
+    cord_summary_add(&wrap->summary, &wrap->batch, frame);
     if (before)
-        report_jumps(&wrap->batch, before, frame);
+        cord_report_jumps(&wrap->batch, before, frame);
 }
 
 static bool make_frames(Wrap *wrap, Frames frames, Error *error)
@@ -298,11 +299,11 @@ static bool make_frames(Wrap *wrap, Frames frames, Error *error)
         int count = min_i(batch->frame_count, frames.count - first);
         for (int slot = 0; slot < count; slot++)
             set_frame(wrap, slot, frames.at[first + slot]);
-        if (!batch_run(batch, count, error))
+        if (!cord_batch_run(batch, count, error))
             return false;
         for (int slot = 0; slot < count; slot++)
             keep_frame(wrap, slot ? &batch->frames[slot - 1] : before, &batch->frames[slot]);
-        before = batch_keep(batch, count - 1);
+        before = cord_batch_keep(batch, count - 1);
         stage_progress(wrap->context, (double)(first + count) / frames.count);
     }
     return true;
@@ -324,7 +325,7 @@ static bool run(StageContext *context, Error *error)
     report_list(context->report, "jumps");
     report_number(context->report, "jump_count", 0);
     Frames frames = {0};
-    return guides_start(context, settings->smooth, &wrap.guides, error) &&
+    return cord_guides_start(context, settings->smooth, &wrap.guides, error) &&
            frames_to_make(context, &frames, error) &&
            start_at_rest(&wrap, &curves->curves, frames.count, error) &&
            allocate_output(&wrap, curves, error) && make_frames(&wrap, frames, error);
