@@ -51,6 +51,10 @@ static bool add_layer(Layers *layers, Layer layer, int controls, Error *error)
     if (layers->count == MAX_LAYERS)
         return stage_refuse_param("levels", error,
                                   "levels, slides and cuts make more than %d layers", MAX_LAYERS);
+    layers->items = arena_reserve(layers->arena, layers->items, &layers->capacity,
+                                  (size_t)layers->count + 1, sizeof layer);
+    if (!layers->items)
+        return arena_ok(layers->arena, error);
     layer.most_knots = 3 * controls + 2;
     layers->items[layers->count++] = layer;
     return true;
@@ -78,9 +82,8 @@ bool layers_plan(StageContext *context, const Bridge *bridge, Layers *layers, Er
 {
     const RigSettings *settings = context->params;
     const Damage *damage = settings->damage.items;
-    *layers =
-        (Layers){settings, bridge, context->shot, ARENA_ARRAY(context->scratch, Layer, MAX_LAYERS)};
-    bool ok = arena_ok(context->scratch, error);
+    *layers = (Layers){settings, bridge, context->shot, context->scratch};
+    bool ok = true;
     for (Grip grip = 0; grip < (settings->spine_only ? GRIP_LEFT_HAND : GRIP_COUNT); grip++) {
         for (int i = 0; ok && i < settings->levels.count; i++)
             ok = add_level(layers, (const Level *)settings->levels.items + i, grip, error);

@@ -105,7 +105,9 @@ typedef struct {
     const RigSettings *settings;
     const Bridge *bridge;
     const Shot *shot;
+    Arena *arena;
     Layer *items;
+    size_t capacity;
     int count;
 } Layers;
 
