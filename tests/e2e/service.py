@@ -155,7 +155,8 @@ class Daemon(Client):
         assert "Sanitizer" not in log, log[max(log.find("Sanitizer") - 100, 0) :][:8000]
 
     def events(self, name):
-        lines = [line for line in self.log_path.read_text().splitlines() if line.startswith("{")]
+        *whole, _ = self.log_path.read_bytes().split(b"\n")
+        lines = [line for line in whole if line.startswith(b"{")]
         return [event for event in map(json.loads, lines) if event["event"] == name]
 
     def workers(self, kind="solver"):

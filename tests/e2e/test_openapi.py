@@ -21,6 +21,7 @@ def test_schemathesis_finds_no_5xx_or_mismatch(start_daemon, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(
         f'[[operations]]\ninclude-operation-id = ["getResult", "getJob", "cancelJob"]\n'
         f'parameters = {{ id = "{job}" }}\n'
+        '[[operations]]\ninclude-operation-id = "getExample"\nparameters = { id = "orb" }\n'
     )
     command = [Path(sys.executable).with_name("schemathesis"), "run"]
     command += [daemon.url + "/v1/openapi.json", "--no-color", "--generation-deterministic"]
@@ -51,9 +52,9 @@ def test_prometheus_reads_the_metrics(start_daemon):
 def test_each_event_is_one_line_of_json(start_daemon):
     daemon = start_daemon(log_level="debug")
     job = daemon.wait(daemon.submit(tiny()))["id"]
-    daemon.get('/v1/jobs/%0a{"event":"forged"}').problem(404)
+    daemon.get('/v1/jobs/%0a%e2%80%a8{"event":"forged"}').problem(404)
     daemon.stop()
-    lines = [json.loads(line) for line in daemon.log_path.read_text().splitlines()]
+    lines = [json.loads(line) for line in daemon.log_path.read_bytes().splitlines()]
     story = [line["event"] for line in lines if line.get("job") == job]
     assert story == ["job_submitted", "job_started", "job_succeeded"]
     assert (lines[0]["event"], lines[-1]["event"]) == ("started", "stopped")
