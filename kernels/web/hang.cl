@@ -1,6 +1,8 @@
 /* Hangs one generation of knitted threads from points that are already in place. */
 #include "web/hang.h"
 
+#define TILE (VECTOR_ITEMS ? THREAD_TILE : 1)
+
 /* A thread lets go when its ends are this many times as far apart as at rest, plus the give. */
 #define GREATEST_STRETCH 1.5f
 /* A loose thread still leans a little towards its old place, which keeps it moving. */
@@ -24,11 +26,19 @@ FUNC Vec3 last_end(int index, Hanging hanging, GLOBAL const Thread *threads,
 /* The usual case, with neither catenaries nor fuzz. */
 KERNEL hang_parabolas(int item, Hanging hanging, GLOBAL const Thread *threads, GLOBAL float *points)
 {
-    GLOBAL const Thread *thread = threads + hanging.first_thread + item;
-    thread_store_parabola(
-        points + 3 * (size_t)thread->first_point, thread[1].first_point - thread->first_point - 1,
-        hitch_point(points, thread->ends[0]), hitch_point(points, thread->ends[1]),
-        point4_from_vec3(hanging.down), thread->sag);
+    int first = hanging.first_thread + item * TILE, count = min_i(hanging.end_thread - first, TILE);
+    GLOBAL const Thread *own = threads + first;
+    Parabola parabolas[TILE];
+    for (int i = 0; i < count; i++) {
+        parabolas[i].from = hitch_point(points, own[i].ends[0]);
+        parabolas[i].to = hitch_point(points, own[i].ends[1]);
+    }
+    for (int i = 0; i < count; i++)
+        parabolas[i] =
+            thread_parabola(parabolas[i].from, parabolas[i].to, hanging.down, own[i].sag);
+    for (int i = 0; i < count; i++)
+        parabola_store(points + 3 * (size_t)own[i].first_point,
+                       own[i + 1].first_point - own[i].first_point - 1, parabolas[i]);
 }
 
 KERNEL hang_threads(int item, Hanging hanging, GLOBAL const Thread *threads,

@@ -5,6 +5,8 @@
 #include "web/point4.h"
 
 #define THREAD_MAX_SAG 10
+/* The threads that one item takes on a CPU. Fetching all their ends first overlaps the waits. */
+#define THREAD_TILE 32
 
 /* A place on a segment. */
 typedef struct {
@@ -31,7 +33,7 @@ typedef struct {
 
 typedef struct {
     Vec3 down;
-    int32_t first_thread; /* of this launch */
+    int32_t first_thread, end_thread; /* of this launch */
     int32_t has_catenaries, has_tips;
     /* Only once something has broken. */
     int32_t may_let_go;  /* grips change at whole frames only */
@@ -89,17 +91,26 @@ ROUTINE void thread_store_catenary(GLOBAL float *points, int segments, Vec3 from
     vec3_store(points, segments, to);
 }
 
-/* Writes segments + 1 points. Parametric, so a vertical thread needs no special case. */
-FUNC void thread_store_parabola(GLOBAL float *points, int segments, Point4 from, Point4 to,
-                                Point4 down, float sag)
+typedef struct {
+    Point4 from, to, droop;
+} Parabola;
+
+FUNC Parabola thread_parabola(Point4 from, Point4 to, Vec3 down, float sag)
 {
-    Point4 chord = to - from, droop = thread_droop(chord, down, sag), slope = chord + droop;
+    Parabola parabola = {from, to, thread_droop(to - from, point4_from_vec3(down), sag)};
+    return parabola;
+}
+
+/* Writes segments + 1 points. Parametric, so a vertical thread needs no special case. */
+FUNC void parabola_store(GLOBAL float *points, int segments, Parabola parabola)
+{
+    Point4 slope = parabola.to - parabola.from + parabola.droop;
     float fraction = 1 / (float)segments;
     Point4 step = point4(fraction, fraction, fraction), t = step;
-    point4_store_wide(points, 0, from);
+    point4_store_wide(points, 0, parabola.from);
     for (int i = 1; i < segments; i++, t += step)
-        point4_store_wide(points, i, from + (slope - droop * t) * t);
-    point4_store(points, segments, to);
+        point4_store_wide(points, i, parabola.from + (slope - parabola.droop * t) * t);
+    point4_store(points, segments, parabola.to);
 }
 
 FUNC void thread_store(GLOBAL float *points, int segments, Vec3 from, Vec3 to, Vec3 down, float sag,
@@ -108,6 +119,6 @@ FUNC void thread_store(GLOBAL float *points, int segments, Vec3 from, Vec3 to, V
     if (is_catenary)
         thread_store_catenary(points, segments, from, to, down, sag);
     else
-        thread_store_parabola(points, segments, point4_from_vec3(from), point4_from_vec3(to),
-                              point4_from_vec3(down), sag);
+        parabola_store(points, segments,
+                       thread_parabola(point4_from_vec3(from), point4_from_vec3(to), down, sag));
 }

@@ -143,5 +143,6 @@ Test(races, knitting_hanging_and_letting_go)
         " [[0,-3,0],[2,0,0],[0,0,1],[2,0,1]]]}, 'curves': [[0,1],[2,3]], 'point_data': {'torn':"
         " {'frames': [1, 3], 'values': [[0,0,0,0],[1,1,0,0]]}}}, " CORNER
         "}, 'stages': [{'kind': 'web.knit',"
-        " 'params': {'count': 36, 'segments': 2, 'reach': 3}}]}");
+        " 'params': {'count': 36, 'segments': 2, 'reach': 3}},"
+        " {'kind': 'web.knit', 'params': {'count': 3, 'segments': 2, 'shape': 'catenary'}}]}");
 }

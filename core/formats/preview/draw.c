@@ -9,6 +9,7 @@
 
 #define VEIL_DENSITY 0.035f
 #define THREAD_DENSITY 0.55f
+#define GAUZE_DENSITY 0.33f /* of a knitted web, whose sheets should be seen through */
 #define DIMMING_BEHIND_SECTION 0.12f
 
 /* A section shows the packed spheres within this many mean radii, over the number of spheres. */
@@ -287,7 +288,9 @@ void draw_setting(Canvas *canvas, const Camera *camera, const Setting *setting, 
             const Geometry *geometry = pen.subject->parts.geometry;
             bool has_width = geometry_attribute(geometry, DOMAIN_POINT, "width") ||
                              geometry_attribute(geometry, DOMAIN_CURVE, "width");
-            canvas_expose_threads(canvas, is_exact && has_width ? 0 : THREAD_DENSITY);
+            bool is_knitted = geometry_attribute(geometry, DOMAIN_CURVE, "generation");
+            float density = is_knitted ? GAUZE_DENSITY : THREAD_DENSITY;
+            canvas_expose_threads(canvas, is_exact && has_width ? 0 : density);
         }
     if (has_section)
         draw_section(pen, setting);

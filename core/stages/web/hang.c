@@ -154,15 +154,18 @@ static void launch_generations(Hanger *hanger, bool is_broken)
 {
     Device *device = hanger->context->device;
     Hanging hanging = hanger->hanging;
+    int tile = device_has_vector_items(device) ? THREAD_TILE : 1;
     for (int first = 0, end; first < hanger->count; first = end) {
         end = generation_end(hanger, first);
         hanging.first_thread = first;
+        hanging.end_thread = end;
         if (is_broken)
             launch_hang_broken_threads(device, end - first, hanging, hanger->threads,
                                        hanger->catenaries, hanger->tips, hanger->torn,
                                        hanger->grips, hanger->loose_ends, hanger->points);
         else if (!hanging.has_catenaries && !hanging.has_tips)
-            launch_hang_parabolas(device, end - first, hanging, hanger->threads, hanger->points);
+            launch_hang_parabolas(device, (end - first + tile - 1) / tile, hanging, hanger->threads,
+                                  hanger->points);
         else
             launch_hang_threads(device, end - first, hanging, hanger->threads, hanger->catenaries,
                                 hanger->tips, hanger->points);
