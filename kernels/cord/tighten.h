@@ -95,7 +95,8 @@ FUNC void band_look(const Cord *cord, Band *band)
     float length = 0;
     for (int i = 1; i < band->count; i++)
         length += vec3_distance(band->cells[i - 1].bead.point, band->cells[i].bead.point);
-    band->spacing = max_f(length / (float)(band->count - 1), cord->task.skin);
+    /* It never grows, or a band of few beads would lift itself for ever. */
+    band->spacing = clamp_f(length / (float)(band->count - 1), cord->task.skin, band->spacing);
     for (int i = 0; i < band->count; i++)
         bead_look(cord, &band->cells[i].bead, band->floor + 3 * band->spacing);
     float before = 0;

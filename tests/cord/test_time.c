@@ -95,13 +95,18 @@ Test(cord_time, every_large_move_on_walking_legs_is_a_reported_jump)
     }
 }
 
-/* Two turns, because a third would balance on the bulge between the waists when tightened. */
-static Line post_cord(double scale, const char *up, const char *material, double radius,
-                      double width)
+typedef struct {
+    const char *post, *material;
+    double radius, width;
+} Wrapping;
+
+static Line post_cord(Wrapping wrapping, double scale, const char *up)
 {
     Run *run =
-        run_ok(NULL, POST, TEXT("'meters_per_unit':%g,'up':'%s',", 1 / scale, up), "'turns':2",
-               TEXT("%s,'radius':%g,'width':%g", material, radius * scale, width * scale), "");
+        run_ok(NULL, POST, TEXT("'meters_per_unit':%g,'up':'%s',", 1 / scale, up), wrapping.post,
+               TEXT("%s,'radius':%g,'width':%g", wrapping.material, wrapping.radius * scale,
+                    wrapping.width * scale),
+               "");
     Line cord = cord_line(run, 0);
     for (Vec3d *at = cord.points; at < cord.points + cord.count; at++)
         *at = vec3d_scale(strcmp(up, "z") == 0 ? vec3d(at->x, at->z, -at->y) : *at, 1 / scale);
@@ -110,16 +115,25 @@ static Line post_cord(double scale, const char *up, const char *material, double
 
 Test(cord_time, the_shape_does_not_depend_on_scale_or_up_axis)
 {
-    const char *presets[] = {"'preset':'string'", "'preset':'rope'", "'preset':'wire'",
-                             "'preset':'rubber_band'", "'tighten':true"};
-    for (int i = 0; i < COUNT_OF(presets); i++) {
-        double radius = i == 1 ? 0.015 : 0, width = i == 3 ? 0.04 : 0;
-        Line usual = post_cord(1, "y", presets[i], radius, width);
-        cr_expect_lt(line_gap(usual, post_cord(0.01, "y", presets[i], radius, width)), 1e-3, "%s",
-                     presets[i]);
-        cr_expect_lt(line_gap(usual, post_cord(100, "z", presets[i], radius, width)), 1e-3, "%s",
-                     presets[i]);
+    const Wrapping wrappings[] = {
+        {"", "'preset':'string'"},        {"", "'preset':'rope'", 0.015},
+        {"", "'preset':'wire'"},          {"", "'preset':'rubber_band'", 0, 0.04},
+        {"'relief':0", "'tighten':true"},
+    };
+    for (int i = 0; i < COUNT_OF(wrappings); i++) {
+        Line usual = post_cord(wrappings[i], 1, "y");
+        cr_expect_lt(line_gap(usual, post_cord(wrappings[i], 0.01, "y")), 1e-3, "%d", i);
+        cr_expect_lt(line_gap(usual, post_cord(wrappings[i], 100, "z")), 1e-3, "%d", i);
     }
+}
+
+/* Across a bulge many paths are almost equally short, so only the length is settled. */
+Test(cord_time, a_tight_cord_over_a_bulge_has_the_same_length_at_any_scale)
+{
+    Wrapping tight = {"", "'tighten':true"};
+    double length = line_length(post_cord(tight, 1, "y"));
+    cr_expect_float_eq(line_length(post_cord(tight, 0.01, "y")) / length, 1, 1e-3);
+    cr_expect_float_eq(line_length(post_cord(tight, 100, "z")) / length, 1, 1e-3);
 }
 
 Test(cord_time, keyed_parameters_are_followed)

@@ -25,7 +25,7 @@ static const struct {
     float stiffness, elasticity;
 } presets[] = {
     [PRESET_STRING] = {0, 0},
-    [PRESET_ROPE] = {0.6f, 0.1f},
+    [PRESET_ROPE] = {0.35f, 0.1f},
     [PRESET_WIRE] = {3, 0},
     [PRESET_RUBBER_BAND] = {0, 1},
 };
