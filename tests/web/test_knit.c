@@ -31,7 +31,8 @@ Test(knit, adds_the_count_after_the_given_curves_each_tied_to_earlier_generation
     for (int end = 4; end < 2 * 702; end++) {
         cr_assert_lt(generations[parents[end]], generations[end / 2]);
         cr_assert_lt(widths[point_of(web, end / 2, 0)], widths[point_of(web, parents[end], 0)]);
-        cr_assert_leq(span_of(web, 0, end / 2), 1.5 * pow(0.83, generations[end / 2] - 1) + 1e-6);
+        int generation = generations[end / 2];
+        cr_assert_leq(span_of(web, 0, end / 2), 1.5 * pow(0.83, generation - 1) + 1e-6);
         cr_assert_gt(span_of(web, 0, end / 2), 0);
     }
     cr_assert_lt(worst_tie(run), 1e-6);

@@ -273,8 +273,10 @@ static bool run(StageContext *context, Error *error)
     grower.web.points.count = grower.web.curves.count = 0;
     float scale = 1, size = grower.survey.area.size;
     grower.area_left = is_counted ? INFINITY : MOST_AREA * size * size;
-    for (int round = 0; round < (is_counted ? 8 : 1); round++, scale *= CROWDING)
+    for (int round = 0; round < (is_counted ? 8 : 1); round++) {
         build_sites(&grower, scale);
+        scale *= CROWDING;
+    }
     int count = grower.web.curves.count;
     settings->count = is_counted ? wanted : count;
     report_number(context->report, "curves", count);
