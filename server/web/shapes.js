@@ -56,6 +56,14 @@ function lineMaterial(result, name, segmentCount) {
   return new THREE.LineBasicMaterial({ color, opacity, transparent: true, depthWrite: false });
 }
 
+// A broken segment stays in its curve, so it is drawn with no length.
+function collapseTorn(lines, whole, torn) {
+  for (let i = 0; i < whole.length; i += 2) {
+    lines.array[i + 1] = torn[whole[i]] && torn[whole[i + 1]] ? whole[i] : whole[i + 1];
+  }
+  lines.needsUpdate = true;
+}
+
 async function plainShape(result, name) {
   const position = new THREE.BufferAttribute((await result.read(`${name}/points`)).slice(), 3);
   const indexed = (index) => geometryOf(position, index);
@@ -71,9 +79,12 @@ async function plainShape(result, name) {
     const dots = new THREE.PointsMaterial({ color: 0xe2b36b, size: 6, sizeAttenuation: false });
     parts.push(new THREE.Points(indexed(null), dots));
   }
+  const whole = `${name}/point_data/torn` in result.tensors && lines.array.slice();
   const load = async (frameIndex) => {
     const points = await result.read(`${name}/points`, frameIndex);
+    const torn = await result.read(`${name}/point_data/torn`, frameIndex);
     return () => {
+      if (torn) collapseTorn(lines, whole, torn);
       position.set(points).needsUpdate = true;
       surface?.computeVertexNormals();
     };

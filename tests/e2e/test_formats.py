@@ -263,6 +263,20 @@ def test_usd_has_an_xform_for_each_instance_if_asked(shot, tmp_path):
             assert (xform.ComputeVisibility(frame) != "invisible") == is_visible
 
 
+def test_usd_curves_have_no_width_where_they_are_torn(daemon, tmp_path):
+    torn = {"frames": [1, 2], "values": [[0, 0, 0, 0], [0, 1, 1, 0]]}
+    thread = {
+        "points": [[x, 0, 0] for x in range(4)],
+        "curves": [[3, 2, 1, 0]],
+        "point_data": {"torn": torn, "width": [1, 2, 3, 4]},
+    }
+    job = {"inputs": {"thread": thread}, "stages": []}
+    (tmp_path / "torn.usda").write_bytes(daemon.run(job, format="usda").body)
+    stage = Usd.Stage.Open(str(tmp_path / "torn.usda"))
+    widths = UsdGeom.BasisCurves(stage.GetPrimAtPath("/Ropewalk/thread")).GetWidthsAttr()
+    assert [list(widths.Get(frame)) for frame in (1, 2)] == [[4, 3, 2, 1], [4, 0, 0, 1]]
+
+
 def test_usd_velocities_lead_from_one_frame_to_the_next(shots, tmp_path):
     """In this job everything moves and turns at a steady rate."""
     shot = shots["awkward"]

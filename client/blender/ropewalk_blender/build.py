@@ -33,13 +33,14 @@ def animate(owner: Any, path: str, frames: Array, samples: Array, interpolation:
         curve.update()
 
 
-def add_shape_keys(target: Any, frames: Array, samples: Array) -> None:
-    if len(samples) == 1:
+def add_shape_keys(target: Any, frames: Array, **samples: Array) -> None:
+    if all(len(values) == 1 for values in samples.values()):
         return
-    for frame, points in zip(frames, samples, strict=True):
+    for i, frame in enumerate(frames):
         key = target.shape_key_add(name=f"Frame {frame:g}", from_mix=False)
         key.interpolation = "KEY_LINEAR"
-        key.data.foreach_set("co", points.ravel())
+        for name, values in samples.items():
+            key.data.foreach_set(name, values[i % len(values)].ravel())
     keys = target.data.shape_keys
     keys.use_relative = False
     animate(keys, "eval_time", frames, np.array([key.frame for key in keys.key_blocks]))
@@ -59,16 +60,28 @@ def mesh_of(name: str, geometry: Geometry) -> Any:
 def add_surface(name: str, geometry: Geometry, frames: Array, collection: Any) -> None:
     target = bpy.data.objects.new(name, mesh_of(name, geometry))
     collection.objects.link(target)
-    add_shape_keys(target, frames, samples_of(geometry.points))
+    add_shape_keys(target, frames, co=samples_of(geometry.points))
+
+
+def point_widths(geometry: Geometry, count: int) -> Array:
+    """Broken segments stay in their curves, between torn points, and must not be rendered."""
+    widths = samples_of(geometry.point_data.get("width", np.zeros(count, np.float32)))
+    if "width" in geometry.curve_data and "width" not in geometry.point_data:
+        of_curves = samples_of(geometry.curve_data["width"])
+        widths = np.zeros((len(of_curves), count), np.float32)
+        widths[:, geometry.curves.indices] = of_curves.repeat(geometry.curves.counts, axis=1)
+    torn = samples_of(geometry.point_data.get("torn", np.zeros(count)))
+    return np.asarray(widths * (torn == 0), np.float32)
 
 
 def add_curves(name: str, geometry: Geometry, frames: Array, collection: Any) -> None:
     samples = samples_of(geometry.points)
-    widths = samples_of(geometry.point_data.get("width", np.zeros(samples.shape[1], np.float32)))[0]
+    widths = point_widths(geometry, samples.shape[1])
     widest = float(widths.max(initial=0))
+    radii = widths / (widest or 1)
     curves = bpy.data.curves.new(name, "CURVE")
     curves.dimensions, curves.bevel_depth, curves.bevel_resolution = "3D", widest / 2, 1
-    weighted = np.column_stack([samples[0], np.ones(len(widths), np.float32)])
+    weighted = np.column_stack([samples[0], np.ones(samples.shape[1], np.float32)])
     order = []
     for curve in geometry.curves:
         spline = curves.splines.new("POLY")
@@ -76,11 +89,12 @@ def add_curves(name: str, geometry: Geometry, frames: Array, collection: Any) ->
         indices = curve[:-1] if spline.use_cyclic_u else curve
         spline.points.add(len(indices) - 1)
         spline.points.foreach_set("co", weighted[indices].ravel())
-        spline.points.foreach_set("radius", widths[indices] / (widest or 1))
+        spline.points.foreach_set("radius", radii[0, indices])
         order.append(indices)
     target = bpy.data.objects.new(name, curves)
     collection.objects.link(target)
-    add_shape_keys(target, frames, samples[:, np.concatenate(order)])
+    listed = np.concatenate(order)
+    add_shape_keys(target, frames, co=samples[:, listed], radius=radii[:, listed])
 
 
 def unbroken(turns: Array) -> Array:

@@ -164,17 +164,35 @@ static void write_constant(Stream *out, void *value, int key, int index)
     stream_float(out, *(const float *)value);
 }
 
+/* A broken segment stays in its curve, between two `torn` points, and must not be rendered. */
+static const Array *without_torn(const Usd *usd, const Array *widths, const Array *torn,
+                                 float otherwise, Array *spare)
+{
+    *spare = array_new(usd->out->arena, VALUE_FLOAT, torn->count, 1,
+                       is_keyed(widths) ? widths->keys : torn->keys);
+    for (int key = 0; spare->data && key < array_sample_count(spare); key++)
+        for (int i = 0; i < torn->count; i++)
+            if (number_at(torn, key, i, 0) == 0)
+                array_floats(spare, key)[i] = widths ? number_at(widths, key, i, 0) : otherwise;
+    return spare->data ? spare : widths;
+}
+
 /* Curves, or loose points if there are no `picks`. */
 static void write_thin(Usd *usd, UsdPoints points)
 {
     const Array *on_points = attribute_of_width(points.geometry, DOMAIN_POINT, "width", 1);
     const Array *on_curves = attribute_of_width(points.geometry, DOMAIN_CURVE, "width", 1);
+    const Array *torn = attribute_of_width(points.geometry, DOMAIN_POINT, "torn", 1);
+    float usual_width = (float)(DEFAULT_WIDTH_IN_METERS / usd->selection->result.meters_per_unit);
+    Array thinned;
+    if (torn && (on_points || !on_curves))
+        on_points = without_torn(usd, on_points, torn, usual_width, &thinned);
     Thickened shape = {points, on_points ? on_points : points.picks ? on_curves : NULL};
     if (shape.widths) {
         write_column(usd, "float", "widths", on_points ? "vertex" : "uniform",
                      (Column){shape.widths, on_points ? points.picks : NULL});
     } else {
-        shape.width = (float)(DEFAULT_WIDTH_IN_METERS / usd->selection->result.meters_per_unit);
+        shape.width = usual_width;
         /* USD cannot find the extent of loose points that share one width. */
         usd_attribute(usd, (UsdAttribute){"float", "widths",
                                           points.picks ? "interpolation = \"constant\"" : NULL,
