@@ -5,6 +5,8 @@
  * smoothly, where all of it at once would crumple them. */
 #include "strands/solver.h"
 
+#include <string.h>
+
 #define MAX_STEPS 600
 #define LETTING_OUT_STEPS 40
 
@@ -13,26 +15,32 @@
 #define LETTING_OUT_DROP 0.01
 #define LARGEST_DROP 0.5
 #define LARGEST_DROP_NEAR_COLLIDER 0.1
+#define CALMEST_DROP 0.0005
 #define SMALLEST_DROP 1e-7
 
 /* At rest, no point moves more than this share of the drop. On a collider, threads would go on
  * creeping for a long time, to no visible effect. */
 #define STILLNESS 2e-4
 #define STILLNESS_NEAR_COLLIDER 1e-3
+#define LEAST_JUDGED_DROP 0.01 /* near a collider, shorter ones count as this */
+
+#define HOPPING_STEPS 16
+#define HOPPING_PROGRESS 0.25
 
 /* While slack is let out, a share of gravity pulls sideways, so that upright threads can buckle. */
 #define BREEZE 0.05
 
 typedef struct {
     Strands *strands;
-    float *points, *last_points;
+    float *points, *last_points, *earlier_points;
     bool *is_loose; /* by piece: it has no pin, and nothing has caught it */
     bool *is_pinned;
     double lowest; /* of the collider */
-    double drop;
+    double drop, largest_drop;
+    double path; /* the sum of the largest moves since `earlier_points` */
 } Settling;
 
-static bool step_down(Settling *settling, double breeze, double largest_drop, Error *error)
+static bool step_down(Settling *settling, double breeze, Error *error)
 {
     Strands *strands = settling->strands;
     double size = strands->network.size, sideways[3] = {0.8, 0, 0.6};
@@ -55,7 +63,7 @@ static bool step_down(Settling *settling, double breeze, double largest_drop, Er
         settling->drop /= 8;
     }
     double growth = outcome.iterations <= 3 ? 1.6 : outcome.iterations > 6 ? 0.6 : 1;
-    settling->drop = min_d(settling->drop * growth, largest_drop);
+    settling->drop = min_d(settling->drop * growth, settling->largest_drop);
     return outcome.is_finite || solver_diverged(strands, error);
 }
 
@@ -67,7 +75,7 @@ static bool let_out(Settling *settling, Error *error)
     for (int step = 1; step <= LETTING_OUT_STEPS; step++) {
         double share = (double)step / LETTING_OUT_STEPS;
         solver_set_edges(strands, share * share);
-        if (!step_down(settling, BREEZE * (1 - share), LETTING_OUT_DROP, error))
+        if (!step_down(settling, BREEZE * (1 - share), error))
             return false;
     }
     return true;
@@ -88,22 +96,48 @@ static void find_loose_pieces(Settling *settling)
     }
 }
 
-static double largest_move(const Settling *settling)
+static double largest_move(const Settling *settling, const float *since)
 {
     const Network *network = &settling->strands->network;
     float largest = 0;
     for (int node = 0; node < network->node_count; node++)
         if (!settling->is_loose[network->pieces[node]])
-            largest = max_f(largest, vec3_distance(vec3_load(settling->points, node),
-                                                   vec3_load(settling->last_points, node)));
+            largest = max_f(
+                largest, vec3_distance(vec3_load(settling->points, node), vec3_load(since, node)));
     return largest;
+}
+
+/* In long steps, a thread can hop on and off the collider for ever. If many steps have gone no
+ * further than a few of them, they are made shorter. What is left at the shortest is a few points
+ * that rock within the clearance, which counts as rest. */
+static void calm_hopping(Settling *settling, int step, double move)
+{
+    settling->path += move;
+    if (step % HOPPING_STEPS)
+        return;
+    Strands *strands = settling->strands;
+    double progress = step ? largest_move(settling, settling->earlier_points) : (double)INFINITY;
+    if (settling->largest_drop == CALMEST_DROP && progress < strands->settings.clearance)
+        strands->status.at_rest = true;
+    if (strands->contact && progress < HOPPING_PROGRESS * settling->path)
+        settling->largest_drop = max_d(settling->largest_drop / 4, CALMEST_DROP);
+    settling->path = 0;
+    memcpy(settling->earlier_points, settling->points,
+           (size_t)strands->network.node_count * sizeof(Vec3));
+}
+
+static double still_move(const Strands *strands, double drop)
+{
+    double distance = drop * strands->network.size;
+    if (!strands->contact)
+        return STILLNESS * distance;
+    return STILLNESS_NEAR_COLLIDER * max_d(distance, LEAST_JUDGED_DROP * strands->network.size);
 }
 
 static bool hang(Settling *settling, Error *error)
 {
     Strands *strands = settling->strands;
-    double largest_drop = strands->contact ? LARGEST_DROP_NEAR_COLLIDER : LARGEST_DROP;
-    double stillness = strands->contact ? STILLNESS_NEAR_COLLIDER : STILLNESS;
+    settling->largest_drop = strands->contact ? LARGEST_DROP_NEAR_COLLIDER : LARGEST_DROP;
     if (!strands_read(strands, settling->points, error))
         return false;
     for (int step = 0; step < MAX_STEPS && !strands->status.at_rest; step++) {
@@ -111,13 +145,12 @@ static bool hang(Settling *settling, Error *error)
         settling->last_points = settling->points;
         settling->points = spare;
         double drop = settling->drop;
-        if (!step_down(settling, 0, largest_drop, error) ||
-            !strands_read(strands, settling->points, error))
+        if (!step_down(settling, 0, error) || !strands_read(strands, settling->points, error))
             return false;
         find_loose_pieces(settling);
-
-        strands->status.at_rest = largest_move(settling) <=
-                                  stillness * min_d(drop, settling->drop) * strands->network.size;
+        double move = largest_move(settling, settling->last_points);
+        strands->status.at_rest = move <= still_move(strands, min_d(drop, settling->drop));
+        calm_hopping(settling, step, move);
     }
     return true;
 }
@@ -149,10 +182,12 @@ bool strands_settle(Strands *strands, Error *error)
         .strands = strands,
         .points = ARENA_ARRAY(strands->arena, float, 3 * network->node_count),
         .last_points = ARENA_ARRAY(strands->arena, float, 3 * network->node_count),
+        .earlier_points = ARENA_ARRAY(strands->arena, float, 3 * network->node_count),
         .is_loose = ARENA_ARRAY(strands->arena, bool, network->node_count),
         .is_pinned = ARENA_ARRAY(strands->arena, bool, network->node_count),
         .lowest = strands->contact ? contact_lowest(strands) : -(double)INFINITY,
         .drop = FIRST_DROP,
+        .largest_drop = LETTING_OUT_DROP,
     };
     if (!arena_ok(strands->arena, error))
         return false;

@@ -291,3 +291,13 @@ Test(races, strand_contact)
         "{'frames': {'start': 3, 'end': 5}, 'stages': ["
         "{'kind': 'web.animate', 'params': {'substeps': 1, 'stretch': 0.2, 'clearance': 0.05}}]}");
 }
+
+Test(contact, a_web_grown_on_a_lantern_comes_to_rest)
+{
+    Run *run = run_ok(NULL,
+                      "{'inputs': {'collider': %s}, 'stages': [{'kind': 'web.grow'},"
+                      " {'kind': 'web.base'}, {'kind': 'web.settle'}]}",
+                      data_reference("lantern_hanging.obj", NULL));
+    cr_expect(reported(run, 2, "at_rest"));
+    expect_outside(run, 2);
+}

@@ -98,6 +98,37 @@ Test(statics, bend_holds_out_a_cantilever_as_beam_theory_says)
                        0.02 * expected);
 }
 
+Test(statics, slack_is_added_unasked_only_when_some_curve_is_drawn_taut)
+{
+    Draft *draft = draft_new();
+    int vee[] = {draft_point(draft, vec3d(0, 0, 0), true),
+                 draft_point(draft, vec3d(3, -4, 0), false),
+                 draft_point(draft, vec3d(6, 0, 0), true)};
+    draft_curve(draft, vee, 3);
+    cr_assert_float_eq(
+        curve_length(result_geometry(run_ok(draft_scene(draft), SETTLE, ""), "curves"), 0), 10,
+        1e-3);
+    draft_thread(draft, vee[0], vee[2], 4);
+    cr_assert_float_eq(
+        curve_length(result_geometry(run_ok(draft_scene(draft), SETTLE, ""), "curves"), 1), 6.3,
+        1e-3);
+}
+
+Test(statics, keyed_pins_keep_their_motion_through_settling)
+{
+    Run *run = run_ok(
+        NULL, "{'rest_frame': 3, 'inputs': {'curves': {'points': {'frames': [1, 3], 'values':"
+              " [[[0,1,0], [3,0,0], [6,0,0]], [[0,0,0], [3,0,0], [6,0,0]]]},"
+              " 'curves': [[0,1,2]], 'point_data': {'pin': [1,0,1]}}}, 'stages':"
+              " [{'kind': 'web.settle', 'params': {'slack': 0.5}}, {'kind': 'web.animate'}]}");
+    const Geometry *web = result_geometry(run, "curves");
+    for (int key = 0; key < 3; key++) {
+        cr_assert_eq(point_at(web, key, 0).y, 1 - key / 2.0);
+        cr_assert_float_eq(vec3d_distance(point_at(web, key, 0), point_at(web, key, 1)), 4.5,
+                           0.045);
+    }
+}
+
 Test(statics, pins_too_far_apart_are_reported)
 {
     Run *run = run_ok(one_thread(vec3d(0, 0, 0), vec3d(1, 0, 0), 20), SETTLE, "'slack': -0.2");

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define USUAL_SLACK 0.05
+
 typedef struct {
     Silk silk;
     double slack;
@@ -14,8 +16,8 @@ typedef struct {
 static const Param params[] = {
     SILK_PARAMS,
     {PARAM(Settings, slack, PARAM_NUMBER),
-     .automatic = "0.05, or 0 if the curves have a rest_length", .min = -0.5, .max = 10,
-     .help = "Length added to every thread: 0.2 is 20% longer."},
+     .automatic = "0.05, or 0 if the curves have a rest_length or are all drawn slacker than that",
+     .min = -0.5, .max = 10, .help = "Length added to every thread: 0.2 is 20% longer."},
     {0},
 };
 
@@ -41,17 +43,44 @@ static void carry_motion(const StageContext *context, const float *rest, const f
     }
 }
 
+static bool is_drawn_slack(const IndexLists *curves, int curve, const float *points)
+{
+    const int32_t *indices = index_list(curves, curve);
+    int last = index_list_length(curves, curve) - 1;
+    double length = 0;
+    for (int i = 0; i < last; i++)
+        length += vec3_distance(vec3_load(points, indices[i]), vec3_load(points, indices[i + 1]));
+    return length >= (1 + USUAL_SLACK) * vec3_distance(vec3_load(points, indices[0]),
+                                                       vec3_load(points, indices[last]));
+}
+
+/* Straight lines need slack to sag at all. `spare` has room for the points. */
+static double choose_slack(const StageContext *context, float *spare)
+{
+    const Geometry *web = context->inputs[SIMULATION_CURVES];
+    if (geometry_attribute(web, DOMAIN_CURVE, "rest_length"))
+        return 0;
+    const float *points = array_view_floats(&web->points, context->shot->rest_frame, spare);
+    for (int curve = 0; curve < web->curves.count; curve++)
+        if (!is_drawn_slack(&web->curves, curve, points))
+            return USUAL_SLACK;
+    return 0;
+}
+
 static bool settle(StageContext *context, Error *error)
 {
     Settings *settings = context->params;
     Geometry web = *context->inputs[SIMULATION_CURVES];
-    if (isnan(settings->slack))
-        settings->slack = geometry_attribute(&web, DOMAIN_CURVE, "rest_length") ? 0 : 0.05;
+
     web.points = array_new(context->arena, VALUE_FLOAT, web.points.count, 3,
                            web.points.keys.count ? context->frames : PLAIN);
     Array lengths = geometry_add_attribute(&web, context->arena, DOMAIN_CURVE, "rest_length",
                                            VALUE_FLOAT, 1, PLAIN);
     float *settled = ARENA_ARRAY(context->scratch, float, array_sample_size(&web.points));
+    if (!arena_ok(context->scratch, error))
+        return false;
+    if (isnan(settings->slack))
+        settings->slack = choose_slack(context, settled);
     double frame = context->shot->rest_frame;
     Simulation simulation;
     if (!simulation_prepare(context, frame, settings->slack, &simulation, error) ||
