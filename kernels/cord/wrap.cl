@@ -1,5 +1,15 @@
 /* The steps that make a cord, in the order in which they run. An item is one cord at one frame. */
 
+#include "lib/portable.h"
+
+/* Oclgrind cannot run the alias markers that inlining leaves round these large structs. */
+#ifdef UNDER_OCLGRIND
+#undef FUNC
+#undef ROUTINE
+#define FUNC static __attribute__((noinline, unused))
+#define ROUTINE FUNC
+#endif
+
 #include "cord/wrap.h"
 
 #include "cord/coils.h"

@@ -175,12 +175,11 @@ Test(cord_time, failed_allocations_give_errors)
 
 Test(races, cords_give_the_same_bytes_everywhere)
 {
-    const char *guide = "{'points':[[0,0,3],[3,0,0],[0,0,-3]],'curves':[[0,1,2],[2,1,0]]}";
-    const char *blade =
-        "{'points':{'frames':[1,2],'values':[[[0,-1,0],[0,1,0],[1,0,0]],[[0,-1,0],[0,1,0],[1.2,0,0]"
-        "]]},'faces':[[0,1,2],[0,1,2],[0,1,2],[0,1,2],[0,1,2],[0,1,2],[0,1,2],[0,1,2],[0,1,2]]}";
-    expect_same_bytes_everywhere(NULL, WRAP_REQUEST, guide, blade,
-                                 "'points':8,'radius':0.1,'length':7");
-    expect_same_bytes_everywhere(NULL, WRAP_REQUEST, guide, prism(3, 1, -1, 1),
+    const char *guides = "{'points':[[0,0,3],[3,0,0],[0,0,-3]],'curves':[[0,1,2],[1,0]]}";
+    expect_same_bytes_everywhere(
+        NULL, POST, "'frames':{'start':1,'end':2},",
+        "'columns':4,'rows':8,'turns':0.5,'sway':{'frames':[1,2],'values':[0,0.5]}",
+        "'points':8,'radius':0.01,'length':1.5", "");
+    expect_same_bytes_everywhere(NULL, WRAP_REQUEST, guides, prism(3, 1, -1, 1),
                                  "'points':8,'width':0.1,'length':6,'tighten':true");
 }

@@ -78,6 +78,7 @@ Test(tubes, odd_curves_get_round_rings_and_keep_their_attributes)
     cr_assert_eq(tubes->points.count, 4 * COUNT_OF(sources));
     for (int key = 0; key < 4; key++)
         for (int point = 0; point < tubes->points.count; point++) {
+            int ring = point / 4;
             Vec3d across = vec3d_sub(point_of(tubes, key, point), point_of(tubes, key, point ^ 2));
             Vec3d tangent = vec3d_load(
                 array_floats(result_attribute(run, "tubes", DOMAIN_POINT, "tangent"), key), point);
@@ -86,7 +87,7 @@ Test(tubes, odd_curves_get_round_rings_and_keep_their_attributes)
             cr_assert_float_eq(vec3d_dot(across, tangent), 0, 1e-5);
             cr_assert_float_eq(
                 array_floats(result_attribute(run, "tubes", DOMAIN_POINT, "dust"), key)[point],
-                sources[point / 4] + key, 1e-5);
+                sources[ring] + key, 1e-5);
         }
     float tags[64];
     array_sample_floats(result_attribute(run, "tubes", DOMAIN_FACE, "tag"), 1, tags);
