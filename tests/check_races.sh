@@ -10,7 +10,8 @@ trap 'rm -r "$output"' EXIT
 # shellcheck disable=SC2016
 find "$build/tests" -maxdepth 1 -type f -name 'test_*' -print0 |
     OCLGRIND_NUM_THREADS=1 xargs -0 -n 1 -P "$(nproc)" sh -c '
-        oclgrind --data-races --uniform-writes --inst-counts "$1" -j1 --filter "races/*" \
+        oclgrind --build-options -DUNDER_OCLGRIND \
+            --data-races --uniform-writes --inst-counts "$1" -j1 --filter "races/*" \
             >"$0/${1##*/}.out" 2>"$0/${1##*/}.err" || echo "$1 failed" >>"$0/${1##*/}.err"' "$output"
 
 if grep -hv '^\[====\] Synthesis\|^$' "$output"/*.err | head -n 60 | grep .; then
