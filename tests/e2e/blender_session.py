@@ -42,9 +42,9 @@ def centres(collection, frame):
     """Where Blender itself puts the result: each link's origin, or each point."""
     bpy.context.scene.frame_set(frame)
     things = sorted(collection.objects, key=lambda thing: thing.name)
-    if things[0].rotation_mode == "QUATERNION":
+    if instances := [thing for thing in things if thing.rotation_mode == "QUATERNION"]:
         return [
-            [*thing.matrix_world.translation, *thing.matrix_world.col[0][:3]] for thing in things
+            [*thing.matrix_world.translation, *thing.matrix_world.col[0][:3]] for thing in instances
         ]
     if things[0].type == "CURVE":
         things[0].data.bevel_depth = 0
