@@ -97,7 +97,8 @@ ROUTINE BvhApproach bvh_approach(Bvh bvh, Vec3 from, Vec3 to, float reach)
             best.found = true;
             best.distance = sqrt_f(square);
             best.along = lane8(near.along, lane);
-            best.position = vec3_add(vec3_lerp(from, to, best.along), vec3x8_lane(near.offset, lane));
+            best.position =
+                vec3_add(vec3_lerp(from, to, best.along), vec3x8_lane(near.offset, lane));
         }
     }
 }
