@@ -34,7 +34,7 @@ FUNC Probe slot_probe(const Threads *threads, int slot, double clearance)
 {
     Vec3d a = slot_position(threads->nodes, slot),
           b = slot_position(threads->nodes, slot + BATCH_WIDTH);
-    double gap_a = threads->gaps[slot].ends[0], gap_b = threads->gaps[slot].ends[1];
+    double gap_a = (double)threads->gaps[slot].ends[0], gap_b = (double)threads->gaps[slot].ends[1];
     Probe whole = {{a, b}, 0, 1, gap_a, gap_b};
     if (gap_a > 0 && gap_b > 0)
         return whole;
