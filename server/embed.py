@@ -10,8 +10,9 @@ def main(output: str, table: str, *names: str) -> None:
     rows = []
     for number, path in enumerate(map(Path, names)):
         data = path.read_bytes()
-        numbers = ",".join(map(str, data + b"\0"))
-        lines.append(f"static const unsigned char file_{number}[] = {{{numbers}}};")
+        # A string compiles many times faster than a list of numbers.
+        escaped = "".join(f"\\{byte:o}" for byte in data)
+        lines.append(f'static const unsigned char file_{number}[] = "{escaped}";')
         rows.append(f"    {{{json.dumps(path.name)}, file_{number}, {len(data)}}},")
     lines += [f"const EmbeddedFile {table}[] = {{", *rows, "    {0},", "};", ""]
     Path(output).write_text("\n".join(lines))

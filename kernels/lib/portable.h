@@ -65,8 +65,13 @@ typedef ulong uint64_t;
 
 #endif
 
-/* Small or hot: always inlined. */
+/* Small or hot: always inlined, except in builds that only check, which it would slow severalfold.
+ */
+#if defined(__OPENCL_VERSION__) || (defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__))
 #define FUNC static inline __attribute__((always_inline, unused))
+#else
+#define FUNC static inline __attribute__((unused))
+#endif
 /* Large, and called from several places: inlining it everywhere would only slow the build. */
 #define ROUTINE static __attribute__((unused))
 /* An entry point, `KERNEL name(int item, ...)`. See kernels/generate.py. */
