@@ -11,6 +11,7 @@ struct ArenaBlock {
     size_t charged;
     void *mapping;
     size_t mapped;
+    size_t room; /* in a mapped block, with this header */
 };
 
 #define ALIGNMENT ((size_t)64)
@@ -23,6 +24,11 @@ _Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "the header takes one alignment 
 #define MAP_LARGE_BLOCKS true
 #endif
 
+static char *next_huge_page(char *address)
+{
+    return address + (HUGE_PAGE - (uintptr_t)address % HUGE_PAGE) % HUGE_PAGE;
+}
+
 /* Fresh pages are already zero, and huge ones cut the cost of first touching them severalfold. */
 static ArenaBlock *map_block(size_t bytes, size_t serial)
 {
@@ -32,18 +38,62 @@ static ArenaBlock *map_block(size_t bytes, size_t serial)
     char *mapping = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    char *start = mapping + (HUGE_PAGE - (uintptr_t)mapping % HUGE_PAGE) % HUGE_PAGE;
+    char *start = next_huge_page(mapping);
     madvise(start, bytes + stagger, MADV_HUGEPAGE);
     ArenaBlock *block = (ArenaBlock *)(start + stagger);
-    block->mapping = mapping;
-    block->mapped = mapped;
+    *block = (ArenaBlock){.mapping = mapping, .mapped = mapped, .room = bytes};
     return block;
 }
 
-static ArenaBlock *new_block(size_t bytes, size_t serial)
+/* One that is at most a quarter too large, cleared. */
+static ArenaBlock *take_spare(SpareBlocks *spares, size_t bytes)
 {
-    if (MAP_LARGE_BLOCKS && bytes >= HUGE_PAGE)
-        return map_block(bytes, serial);
+    ArenaBlock **link = &spares->newest;
+    while (*link && ((*link)->room < bytes || (*link)->room - bytes > bytes / 4))
+        link = &(*link)->older;
+    ArenaBlock *block = *link;
+    if (block) {
+        *link = block->older;
+        spares->held -= block->room;
+        memset((char *)block + ALIGNMENT, 0, bytes - ALIGNMENT);
+    }
+    return block;
+}
+
+static void drop_oldest_spare(SpareBlocks *spares)
+{
+    ArenaBlock **link = &spares->newest;
+    while ((*link)->older)
+        link = &(*link)->older;
+    ArenaBlock *block = *link;
+    *link = NULL;
+    spares->held -= block->room;
+    munmap(block->mapping, block->mapped);
+}
+
+static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
+{
+    if (!spares || block->room > spares->limit) {
+        munmap(block->mapping, block->mapped);
+        return;
+    }
+    while (spares->held + block->room > spares->limit)
+        drop_oldest_spare(spares);
+    /* Whole huge pages past the header's, so that none is split and the list stays intact. */
+    char *from = next_huge_page((char *)block + ALIGNMENT), *end = (char *)block + block->room;
+    if (end > from)
+        madvise(from, (size_t)(end - from) / HUGE_PAGE * HUGE_PAGE, MADV_FREE);
+    block->older = spares->newest;
+    spares->newest = block;
+    spares->held += block->room;
+}
+
+static ArenaBlock *new_block(size_t bytes, const Budget *budget)
+{
+    if (MAP_LARGE_BLOCKS && bytes >= HUGE_PAGE) {
+        ArenaBlock *spare = budget->spares ? take_spare(budget->spares, bytes) : NULL;
+        return spare ? spare : map_block(bytes, budget->allocations);
+    }
     void *block = NULL;
     return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? memset(block, 0, bytes) : NULL;
 }
@@ -63,7 +113,7 @@ static void *add_block(Arena *arena, size_t bytes, size_t charge)
     if (budget->failed || ++budget->allocations == budget->fail_at || room < ALIGNMENT ||
         charge > room - ALIGNMENT || charge > SIZE_MAX / 2)
         return refuse(budget, (double)charge);
-    ArenaBlock *block = new_block(ALIGNMENT + bytes, budget->allocations);
+    ArenaBlock *block = new_block(ALIGNMENT + bytes, budget);
     if (!block)
         return refuse(budget, (double)charge);
     block->older = arena->newest;
@@ -154,7 +204,7 @@ void arena_release(Arena *arena, ArenaMark mark)
         arena->newest = block->older;
         arena->budget->used -= block->charged;
         if (block->mapping)
-            munmap(block->mapping, block->mapped);
+            unmap_block(arena->budget->spares, block);
         else
             free(block);
     }

@@ -8,6 +8,18 @@
 
 #include <stdint.h>
 
+typedef struct ArenaBlock ArenaBlock;
+
+/* Large blocks kept from job to job, since clearing one is about three times as fast as faulting in
+ * fresh pages. The system may take their memory back at any time. Start it as {.limit = bytes}. */
+typedef struct {
+    size_t limit;
+    size_t held;
+    ArenaBlock *newest;
+} SpareBlocks;
+
+#define SPARE_BLOCKS_USUAL_LIMIT ((size_t)1 << 30)
+
 /* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
 typedef struct {
     size_t limit;
@@ -17,9 +29,8 @@ typedef struct {
     size_t fail_at; /* for tests: the allocation with this number, counted from 1, fails */
     double refused; /* bytes asked for by the first failed allocation */
     bool failed;
+    SpareBlocks *spares; /* may be NULL */
 } Budget;
-
-typedef struct ArenaBlock ArenaBlock;
 
 /* Start it as {.budget = &budget}. */
 typedef struct {

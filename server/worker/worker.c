@@ -120,6 +120,8 @@ Message worker_answer(Worker *worker, const Message *given)
 {
     Message answer = message_new("done");
     Budget budget = {.limit = worker->max_job_bytes, .fail_at = worker->fail_at};
+    worker->spares.limit = MIN(worker->max_job_bytes / 8, SPARE_BLOCKS_USUAL_LIMIT);
+    budget.spares = message_is(given, "run") ? &worker->spares : NULL;
     Arena arena = {.budget = &budget};
     g_autoptr(GPtrArray) mapped = g_ptr_array_new_with_free_func(unmap);
     Task task = {worker, given, &answer, &arena, mapped, {open_stored, open_stored, &task}};

@@ -27,6 +27,7 @@ typedef struct {
     size_t max_job_bytes;
     int max_json_depth;
     DeviceOptions device_options;
+    SpareBlocks spares;
     Devices *devices; /* opened on first need */
     size_t fail_at;   /* for tests: see Budget */
 } Worker;

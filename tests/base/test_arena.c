@@ -5,9 +5,10 @@
 
 Test(arena, blocks_of_any_size_are_zeroed_and_aligned)
 {
-    Budget budget = {.limit = 1 << 26};
+    SpareBlocks spares = {.limit = 1 << 23};
+    Budget budget = {.limit = 1 << 26, .spares = &spares};
     Arena arena = {.budget = &budget};
-    for (size_t size = 0; size < 1 << 24; size = 5 * size + 1) {
+    for (size_t size = 0; size < 1 << 24; size = 2 * size + 1) {
         ArenaMark mark = arena_mark(&arena);
         for (int pass = 0; pass < 2; pass++) {
             char *block = arena_allocate(&arena, size, 1);
@@ -15,6 +16,7 @@ Test(arena, blocks_of_any_size_are_zeroed_and_aligned)
             cr_assert(size == 0 || (block[0] == 0 && memcmp(block, block + 1, size - 1) == 0));
             memset(block, 0xff, size);
             arena_release(&arena, mark);
+            cr_assert_leq(spares.held, spares.limit);
         }
     }
     cr_expect_eq(budget.used, 0);

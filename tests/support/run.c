@@ -15,6 +15,7 @@ typedef struct LiveRun {
 } LiveRun;
 
 static LiveRun *live_runs;
+static SpareBlocks spares = {.limit = SPARE_BLOCKS_USUAL_LIMIT}; /* as a worker keeps them */
 static Bytes stored[MAX_STORED];
 static int stored_count;
 
@@ -150,6 +151,7 @@ Run *run_with(const RunOptions *options, const char *request)
     Run *run = &live->run;
     run->budget.limit = options->memory_limit ? options->memory_limit : (size_t)8 << 30;
     run->budget.fail_at = options->fail_at;
+    run->budget.spares = &spares;
     run->arena.budget = &run->budget;
     if (!parse(options, request, run))
         return run;
