@@ -52,11 +52,14 @@ static ArenaBlock *take_spare(SpareBlocks *spares, size_t bytes)
     while (*link && ((*link)->room < bytes || (*link)->room - bytes > bytes / 4))
         link = &(*link)->older;
     ArenaBlock *block = *link;
-    if (block) {
-        *link = block->older;
-        spares->held -= block->room;
+    if (!block)
+        return NULL;
+    *link = block->older;
+    spares->held -= block->room;
+    if (spares->clear)
+        spares->clear(spares->threads, (char *)block + ALIGNMENT, bytes - ALIGNMENT);
+    else
         memset((char *)block + ALIGNMENT, 0, bytes - ALIGNMENT);
-    }
     return block;
 }
 

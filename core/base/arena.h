@@ -16,6 +16,9 @@ typedef struct {
     size_t limit;
     size_t held;
     ArenaBlock *newest;
+    /* Optional: zeroes memory on several threads. */
+    void (*clear)(void *threads, void *memory, size_t bytes);
+    void *threads;
 } SpareBlocks;
 
 #define SPARE_BLOCKS_USUAL_LIMIT ((size_t)1 << 30)

@@ -1,5 +1,7 @@
 #include "compute/device_state.h"
 
+#include <string.h>
+
 struct Buffer {
     void *host;
     size_t bytes;
@@ -212,6 +214,32 @@ void device_parallel_for(Device *device, int count, HostTask *task, void *data)
 int device_thread_count(const Device *device)
 {
     return thread_pool_size(device->pool);
+}
+
+typedef struct {
+    char *memory;
+    size_t bytes;
+    int parts;
+} Clearing;
+
+static void clear_parts(void *data, int begin, int end)
+{
+    const Clearing *clearing = data;
+    size_t from = clearing->bytes * (size_t)begin / (size_t)clearing->parts;
+    size_t to = clearing->bytes * (size_t)end / (size_t)clearing->parts;
+    memset(clearing->memory + from, 0, to - from);
+}
+
+static void clear_on_threads(void *pool, void *memory, size_t bytes)
+{
+    Clearing clearing = {memory, bytes, thread_pool_size(pool)};
+    thread_pool_run(pool, clearing.parts, clear_parts, &clearing);
+}
+
+void device_serve_spares(Device *device, SpareBlocks *spares)
+{
+    spares->clear = clear_on_threads;
+    spares->threads = device->pool;
 }
 
 void device_begin(Device *device, Budget *budget)

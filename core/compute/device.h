@@ -64,6 +64,9 @@ typedef void HostTask(void *data, int begin, int end);
 void device_parallel_for(Device *device, int count, HostTask *task, void *data);
 int device_thread_count(const Device *device);
 
+/* Has the device's threads clear these blocks, until their `clear` is unset. */
+void device_serve_spares(Device *device, SpareBlocks *spares);
+
 /* For the job runner. Buffers are charged to `budget` from begin to end. */
 void device_begin(Device *device, Budget *budget);
 void device_end(Device *device);

@@ -134,6 +134,16 @@ static bool run_stage(Runner *runner, Error *error)
     return error_within(error, "stages");
 }
 
+static bool run_stages(Runner *runner, Error *error)
+{
+    for (; runner->stage < runner->job->stage_count; runner->stage++) {
+        if (!run_stage(runner, error))
+            return false;
+        forward_progress(runner, 1);
+    }
+    return true;
+}
+
 static bool collect_result(const Runner *runner, Result *result, Error *error)
 {
     const Job *job = runner->job;
@@ -168,10 +178,11 @@ bool job_run(Job *job, const JobHost *host, Result *result, Error *error)
         if (!scene_set(&runner.scene, job->arena, job->inputs[i].name, &job->inputs[i].geometry,
                        error))
             return false;
-    for (; runner.stage < job->stage_count; runner.stage++) {
-        if (!run_stage(&runner, error))
-            return false;
-        forward_progress(&runner, 1);
-    }
-    return collect_result(&runner, result, error);
+    SpareBlocks *spares = job->arena->budget->spares;
+    if (spares)
+        device_serve_spares(devices_cpu(host->devices), spares);
+    bool ok = run_stages(&runner, error) && collect_result(&runner, result, error);
+    if (spares)
+        spares->clear = NULL;
+    return ok;
 }

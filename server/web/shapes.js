@@ -40,7 +40,12 @@ function colourOf(result, name) {
 
 function surfaceMaterial(result, name) {
   const material = result.about.geometry[name].material;
+  // A garment would hide the layers that line it.
+  const hasLayers = (one) => `${one}/face_data/layer` in result.tensors;
+  const isLined =
+    material === "cloth" && !hasLayers(name) && Object.keys(result.about.geometry).some(hasLayers);
   return new THREE.MeshPhongMaterial({
+    ...(isLined && { transparent: true, opacity: 0.2, depthWrite: false }),
     color: colourOf(result, name),
     side: THREE.DoubleSide,
     flatShading: !material || material === "wood",

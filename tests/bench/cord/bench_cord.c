@@ -108,7 +108,7 @@ static void race_memcpy(const char *work, int count, int frames, bool on_every_b
 {
     Arena arena = {.budget = &(Budget){.limit = SIZE_MAX}};
     const Scene *given = threads(&arena, count, frames);
-    Run *run = bench_best(&(RunOptions){.given = given, .device = "cpu"}, tubes, TUBES, 2);
+    Run *run = bench_best(&(RunOptions){.given = given, .device = "cpu"}, tubes, TUBES, 3);
     size_t bytes = mesh_bytes(scene_find(&run->result.geometry, "tubes"));
     double ours = bench_seconds(run, TUBES), peak = (double)run->budget.peak / (1 << 20);
     run_free(run);
