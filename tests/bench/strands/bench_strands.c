@@ -92,7 +92,7 @@ static Run *run_race(const Race *race)
 static void scale_up(const Run *medium)
 {
     const char *work = "Orb web, 201,680 points";
-    Run *large = bench_best(&one_thread, orb_request(LARGE_ORB, ""), KIND, 1);
+    Run *large = bench_best(&one_thread, orb_request(LARGE_ORB, ""), KIND, 3);
     bench_ratio(work, "time per point and frame, over that at 19,872",
                 seconds_per_point(large) / seconds_per_point(medium), AT_MOST, 2,
                 "%.0f and %.0f ns, %.2f%% stretch; peak %.0f and %.0f MiB",
