@@ -6,6 +6,7 @@ struct Buffer {
     void *host;
     size_t bytes;
     OpenClMemory *memory;
+    OpenClMemory *twin; /* what it used before its last move */
     Buffer *older;
     ArenaMark mark; /* the device's arena before this buffer */
 };
@@ -55,16 +56,29 @@ Buffer *device_scratch(Device *device, size_t bytes)
     return new_buffer(device, NULL, bytes, true);
 }
 
+/* One frame's transfer and the next frame's kernels then use different memory, and can overlap. */
+static void swap_twins(Device *device, Buffer *buffer)
+{
+    OpenClMemory *busy = buffer->memory;
+    if (!buffer->twin &&
+        !opencl_allocate(device->opencl, buffer->bytes, false, &buffer->twin, &device->fault))
+        return;
+    buffer->memory = buffer->twin;
+    buffer->twin = busy;
+}
+
 void device_move(Device *device, Buffer *buffer, void *host)
 {
     if (!is_healthy(device))
         return;
     buffer->host = host;
-    if (!device->opencl || device->has_own_memory)
-        return;
-    if (buffer->memory)
+    if (device->has_own_memory) {
+        if (buffer->memory && opencl_is_busy(device->opencl, buffer->memory))
+            swap_twins(device, buffer);
+    } else if (device->opencl) {
         opencl_free(buffer->memory);
-    opencl_wrap(device->opencl, host, buffer->bytes, &buffer->memory, &device->fault);
+        opencl_wrap(device->opencl, host, buffer->bytes, &buffer->memory, &device->fault);
+    }
 }
 
 void device_feed(Device *device, Buffer *buffer, const void *host)
@@ -145,8 +159,8 @@ void device_release(Device *device, Buffer *mark)
 {
     while (device->newest != mark) {
         Buffer buffer = *device->newest;
-        if (buffer.memory)
-            opencl_free(buffer.memory);
+        opencl_free(buffer.memory);
+        opencl_free(buffer.twin);
         arena_release(&device->arena, buffer.mark);
         device->newest = buffer.older;
     }

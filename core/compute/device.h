@@ -27,7 +27,8 @@ Buffer *device_output(Device *device, void *host, size_t bytes);
 Buffer *device_scratch(Device *device, size_t bytes);
 
 /* Mirrors other host memory of the same size, such as the next frame of a result, so that the CPU
- * writes it in place. The contents are undefined until an upload or a kernel sets them. */
+ * writes it in place. The contents are undefined until an upload or a kernel sets them. On a GPU it
+ * alternates between two copies, so that transfers overlap the kernels of neighbouring frames. */
 void device_move(Device *device, Buffer *buffer, void *host);
 
 /* Moves an input to other host memory of the same size, and uploads that. */

@@ -1,1 +1,8 @@
-core_sources += files('device.c', 'devices.c', 'opencl.c', 'self_test.c', 'thread_pool.c')
+core_sources += files(
+  'device.c',
+  'devices.c',
+  'opencl.c',
+  'opencl_memory.c',
+  'self_test.c',
+  'thread_pool.c',
+)

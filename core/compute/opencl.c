@@ -1,7 +1,6 @@
-#include "compute/opencl.h"
+/* Finds devices, builds programs and launches kernels. */
+#include "compute/opencl_state.h"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,16 +27,7 @@ typedef struct Built {
     struct Built *next;
 } Built;
 
-struct OpenCl {
-    cl_device_id device;
-    bool vector_items, has_fp64, rounds_correctly;
-    bool is_probed, shares_memory;
-    cl_context context;
-    cl_command_queue queue;
-    Built *built;
-};
-
-static bool succeeded(cl_int status, const char *action, Error *error)
+bool opencl_succeeded(cl_int status, const char *action, Error *error)
 {
     bool is_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
                      status == CL_INVALID_BUFFER_SIZE || status == CL_OUT_OF_HOST_MEMORY;
@@ -109,11 +99,13 @@ void opencl_reset(OpenCl *opencl)
             clReleaseProgram(built->program);
         free(built);
     }
-    if (opencl->queue)
-        clReleaseCommandQueue(opencl->queue);
+    for (int i = 0; i < QUEUE_COUNT; i++) {
+        if (opencl->queues[i])
+            clReleaseCommandQueue(opencl->queues[i]);
+        opencl->queues[i] = NULL;
+    }
     if (opencl->context)
         clReleaseContext(opencl->context);
-    opencl->queue = NULL;
     opencl->context = NULL;
 }
 
@@ -128,88 +120,15 @@ bool opencl_has_vector_items(const OpenCl *opencl)
     return opencl->vector_items;
 }
 
-static bool connect_device(OpenCl *opencl, Error *error)
+bool opencl_connect(OpenCl *opencl, Error *error)
 {
     cl_int status = CL_SUCCESS;
     if (!opencl->context)
         opencl->context = clCreateContext(NULL, 1, &opencl->device, NULL, NULL, &status);
-    if (opencl->context && !opencl->queue)
-        opencl->queue = clCreateCommandQueue(opencl->context, opencl->device, 0, &status);
-    return succeeded(status, "opening the device", error);
-}
-
-bool opencl_allocate(OpenCl *opencl, size_t bytes, bool zeroed, OpenClMemory **memory, Error *error)
-{
-    if (!connect_device(opencl, error))
-        return false;
-    cl_int status = CL_SUCCESS;
-    cl_uint zero = 0;
-    /* OpenCL has no empty buffers, and fills in whole patterns. */
-    size_t padded = bytes ? (bytes + sizeof zero - 1) / sizeof zero * sizeof zero : sizeof zero;
-    cl_mem buffer = clCreateBuffer(opencl->context, CL_MEM_READ_WRITE, padded, NULL, &status);
-    *memory = (OpenClMemory *)buffer;
-    if (buffer && zeroed)
-        status = clEnqueueFillBuffer(opencl->queue, buffer, &zero, sizeof zero, 0, padded, 0, NULL,
-                                     NULL);
-    return succeeded(status, "allocating a buffer", error);
-}
-
-bool opencl_wrap(OpenCl *opencl, void *host, size_t bytes, OpenClMemory **memory, Error *error)
-{
-    if (bytes == 0)
-        return opencl_allocate(opencl, 0, false, memory, error);
-    cl_int status = CL_SUCCESS;
-    *memory = connect_device(opencl, error)
-                  ? (OpenClMemory *)clCreateBuffer(opencl->context, CL_MEM_USE_HOST_PTR, bytes,
-                                                   host, &status)
-                  : NULL;
-    return succeeded(status, "sharing memory", error) && *memory;
-}
-
-/* A driver is free to work on a copy, most often of memory that is not aligned: so try such memory.
- */
-bool opencl_shares_memory(OpenCl *opencl)
-{
-    if (opencl->is_probed || !opencl->vector_items)
-        return opencl->shares_memory;
-    _Alignas(64) cl_uint words[2] = {0, 0};
-    cl_uint mark = 1;
-    OpenClMemory *memory = NULL;
-    Error error;
-    opencl->is_probed = true;
-    if (!opencl_wrap(opencl, &words[1], sizeof mark, &memory, &error))
-        return false;
-    clEnqueueFillBuffer(opencl->queue, (cl_mem)memory, &mark, sizeof mark, 0, sizeof mark, 0, NULL,
-                        NULL);
-    opencl->shares_memory = opencl_finish(opencl, &error) && words[1] == mark;
-    opencl_free(memory);
-    return opencl->shares_memory;
-}
-
-void opencl_free(OpenClMemory *memory)
-{
-    clReleaseMemObject((cl_mem)memory);
-}
-
-bool opencl_write(OpenCl *opencl, OpenClMemory *memory, size_t offset, size_t bytes,
-                  const void *host, Error *error)
-{
-    return succeeded(clEnqueueWriteBuffer(opencl->queue, (cl_mem)memory, CL_TRUE, offset, bytes,
-                                          host, 0, NULL, NULL),
-                     "uploading", error);
-}
-
-bool opencl_read(OpenCl *opencl, OpenClMemory *memory, size_t offset, size_t bytes, void *host,
-                 Error *error)
-{
-    return succeeded(clEnqueueReadBuffer(opencl->queue, (cl_mem)memory, CL_FALSE, offset, bytes,
-                                         host, 0, NULL, NULL),
-                     "downloading", error);
-}
-
-bool opencl_finish(OpenCl *opencl, Error *error)
-{
-    return !opencl->queue || succeeded(clFinish(opencl->queue), "waiting for kernels", error);
+    for (int i = 0; i < QUEUE_COUNT && status == CL_SUCCESS; i++)
+        if (!opencl->queues[i])
+            opencl->queues[i] = clCreateCommandQueue(opencl->context, opencl->device, 0, &status);
+    return opencl_succeeded(status, "opening the device", error);
 }
 
 static const Built *find_built(const OpenCl *opencl, const void *key)
@@ -224,7 +143,7 @@ static const Built *remember(OpenCl *opencl, Built entry, Error *error)
 {
     Built *built = malloc(sizeof *built);
     if (!built) {
-        succeeded(CL_OUT_OF_HOST_MEMORY, "keeping a program", error);
+        opencl_succeeded(CL_OUT_OF_HOST_MEMORY, "keeping a program", error);
         return NULL;
     }
     *built = entry;
@@ -256,7 +175,7 @@ static const Built *build_program(OpenCl *opencl, const Program *program, Error 
     cl_int status = CL_SUCCESS;
     const char *source = program->source;
     cl_program built = clCreateProgramWithSource(opencl->context, 1, &source, NULL, &status);
-    if (!succeeded(status, "loading a program", error))
+    if (!opencl_succeeded(status, "loading a program", error))
         return NULL;
     char options[128];
     snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DVECTOR_ITEMS=%d %s", opencl->vector_items,
@@ -282,7 +201,7 @@ static const Built *build_kernel(OpenCl *opencl, const Kernel *kernel, Error *er
     snprintf(name, sizeof name, "run_%s", kernel->name);
     cl_int status = CL_SUCCESS;
     Built entry = {.key = kernel, .kernel = clCreateKernel(program->program, name, &status)};
-    if (!succeeded(status, "finding a kernel", error))
+    if (!opencl_succeeded(status, "finding a kernel", error))
         return NULL;
     entry.largest_group = 1;
     clGetKernelWorkGroupInfo(entry.kernel, opencl->device, CL_KERNEL_WORK_GROUP_SIZE,
@@ -293,16 +212,30 @@ static const Built *build_kernel(OpenCl *opencl, const Kernel *kernel, Error *er
     return kept;
 }
 
-static cl_int set_arguments(cl_kernel target, int items, const KernelArgument *arguments, int count)
+typedef struct {
+    size_t start, size, group;
+} Slice;
+
+static cl_int launch_slice(OpenCl *opencl, const Built *built, int items,
+                           const KernelArgument *arguments, Slice slice)
 {
-    cl_int status = clSetKernelArg(target, 0, sizeof items, &items);
-    for (int i = 0; i < count && status == CL_SUCCESS; i++) {
-        const KernelArgument *argument = &arguments[i];
-        status = argument->size
-                     ? clSetKernelArg(target, (cl_uint)i + 1, argument->size, argument->value)
-                     : clSetKernelArg(target, (cl_uint)i + 1, sizeof(cl_mem), &argument->value);
+    const Kernel *kernel = built->key;
+    Command command = {QUEUE_KERNELS};
+    cl_int status = clSetKernelArg(built->kernel, 0, sizeof items, &items);
+    for (int i = 0; i < kernel->argument_count && status == CL_SUCCESS; i++) {
+        KernelArgument argument = arguments[i];
+        cl_mem buffer = !argument.size && argument.value
+                            ? command_add(opencl, &command, (OpenClMemory *)argument.value)
+                            : NULL;
+        status = argument.size
+                     ? clSetKernelArg(built->kernel, (cl_uint)i + 1, argument.size, argument.value)
+                     : clSetKernelArg(built->kernel, (cl_uint)i + 1, sizeof(cl_mem), &buffer);
     }
-    return status;
+    if (status == CL_SUCCESS)
+        status =
+            clEnqueueNDRangeKernel(opencl->queues[command.queue], built->kernel, 1, &slice.start,
+                                   &slice.size, &slice.group, COMMAND_EVENTS(command));
+    return command_end(opencl, &command, status);
 }
 
 static size_t group_size(const OpenCl *opencl, const Built *built, int items)
@@ -316,21 +249,20 @@ static size_t group_size(const OpenCl *opencl, const Built *built, int items)
 bool opencl_launch(OpenCl *opencl, const Kernel *kernel, int items, const KernelArgument *arguments,
                    Error *error)
 {
-    if (!connect_device(opencl, error))
+    if (!opencl_connect(opencl, error))
         return false;
     const Built *built = find_built(opencl, kernel);
     if (!built)
         built = build_kernel(opencl, kernel, error);
     if (!built)
         return false;
-    cl_int status = set_arguments(built->kernel, items, arguments, kernel->argument_count);
+    cl_int status = CL_SUCCESS;
     size_t group = group_size(opencl, built, items);
     size_t total = ((size_t)items + group - 1) / group * group;
     for (size_t start = 0; start < total && status == CL_SUCCESS; start += MAX_ITEMS_PER_SLICE) {
-        size_t slice = total - start < MAX_ITEMS_PER_SLICE ? total - start : MAX_ITEMS_PER_SLICE;
-        status = clEnqueueNDRangeKernel(opencl->queue, built->kernel, 1, &start, &slice, &group, 0,
-                                        NULL, NULL);
+        size_t size = total - start < MAX_ITEMS_PER_SLICE ? total - start : MAX_ITEMS_PER_SLICE;
+        status = launch_slice(opencl, built, items, arguments, (Slice){start, size, group});
     }
-    return succeeded(status, "launching a kernel", error) ||
+    return opencl_succeeded(status, "launching a kernel", error) ||
            error_prefix(error, "%s", kernel->name);
 }

@@ -1,5 +1,4 @@
-/* The OpenCL calls behind a Device. Only opencl.c sees OpenCL's headers. Faults are ERROR_DEVICE.
- */
+/* The OpenCL calls behind a Device. Faults are ERROR_DEVICE. */
 #pragma once
 
 #include "compute/devices.h"
@@ -25,9 +24,12 @@ bool opencl_allocate(OpenCl *opencl, size_t bytes, bool zeroed, OpenClMemory **m
 /* Whether kernels work directly in the host's memory, as a CPU's driver may. */
 bool opencl_shares_memory(OpenCl *opencl);
 bool opencl_wrap(OpenCl *opencl, void *host, size_t bytes, OpenClMemory **memory, Error *error);
-void opencl_free(OpenClMemory *memory);
+void opencl_free(OpenClMemory *memory); /* may be NULL */
 
-/* `host` is the address of the byte at `offset`. */
+/* Whether anything has used it since the last opencl_finish(). */
+bool opencl_is_busy(const OpenCl *opencl, const OpenClMemory *memory);
+
+/* `host` is the address of the byte at `offset`. Waits only for what uses this buffer. */
 bool opencl_write(OpenCl *opencl, OpenClMemory *memory, size_t offset, size_t bytes,
                   const void *host, Error *error);
 /* Queued; opencl_finish() waits for it. */

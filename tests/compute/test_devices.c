@@ -104,6 +104,43 @@ Test(devices, auto_takes_a_gpu_for_large_work_until_its_third_fault, .init = req
     devices_close(devices);
 }
 
+/* Nothing waits until the end, so only the order of commands on each buffer keeps frames apart. */
+Test(races, overlapped_transfers_keep_each_frame_apart, .init = require_opencl)
+{
+    enum { FRAMES = 9, ITEMS = 100 };
+    static uint32_t expected[FRAMES][ITEMS], hashes[FRAMES][ITEMS], echoes[FRAMES][ITEMS];
+    Devices *devices = open_devices((DeviceOptions){.gpu_layout = true});
+    Budget budget = {.limit = 1 << 20};
+    Error error;
+    for (int on_device = 0; on_device < 2; on_device++) {
+        Device *device = NULL;
+        const char *reason = NULL;
+        uint32_t(*results)[ITEMS] = on_device ? hashes : expected;
+        cr_assert(
+            devices_choose(devices, on_device ? "opencl" : "cpu", 0, &device, &reason, &error));
+        device_begin(device, &budget);
+        Buffer *out = device_output(device, results, sizeof results[0]);
+        Buffer *echo = device_output(device, echoes, sizeof echoes[0]);
+        Buffer *roots = device_scratch(device, ITEMS * sizeof(float));
+        for (int frame = 0; frame < FRAMES; frame++) {
+            device_move(device, out, results[frame]);
+            launch_self_test(device, ITEMS, FRAMES - frame, 0, out, roots);
+            device_download_later(device, out);
+            memcpy(echoes[frame], expected[frame], sizeof echoes[frame]);
+            device_feed(device, echo, echoes[frame]);
+            if (on_device)
+                memset(echoes[frame], 0, sizeof echoes[frame]);
+            device_download_later(device, echo);
+        }
+        cr_assert(device_finish(device, &error), "%s", error.message);
+        device_end(device);
+    }
+    cr_expect_arr_neq(expected[0], expected[2], sizeof expected[0]);
+    cr_expect_arr_eq(hashes, expected, sizeof expected);
+    cr_expect_arr_eq(echoes, expected, sizeof expected);
+    devices_close(devices);
+}
+
 Test(races, a_launch_covers_items_that_do_not_fill_a_group, .init = require_opencl)
 {
     Devices *devices = open_devices((DeviceOptions){.gpu_layout = true});
