@@ -45,7 +45,15 @@ static ArenaBlock *map_block(size_t bytes, size_t serial)
     return block;
 }
 
-/* One that is at most a quarter too large, cleared. */
+/* Whole huge pages only, so that none is split. */
+static void advise_pages(char *from, const char *end, int advice)
+{
+    from = next_huge_page(from);
+    if (end > from)
+        madvise(from, (size_t)(end - from) / HUGE_PAGE * HUGE_PAGE, advice);
+}
+
+/* One that is at most a quarter too large. The excess is given back, since no cap counts it. */
 static ArenaBlock *take_spare(SpareBlocks *spares, size_t bytes)
 {
     ArenaBlock **link = &spares->newest;
@@ -56,49 +64,52 @@ static ArenaBlock *take_spare(SpareBlocks *spares, size_t bytes)
         return NULL;
     *link = block->older;
     spares->held -= block->room;
-    if (spares->clear)
-        spares->clear(spares->threads, (char *)block + ALIGNMENT, bytes - ALIGNMENT);
-    else
-        memset((char *)block + ALIGNMENT, 0, bytes - ALIGNMENT);
+    advise_pages((char *)block + bytes, (char *)block + block->room, MADV_DONTNEED);
     return block;
 }
 
-static void drop_oldest_spare(SpareBlocks *spares)
+void spare_blocks_trim(SpareBlocks *spares, size_t most)
 {
     ArenaBlock **link = &spares->newest;
-    while ((*link)->older)
-        link = &(*link)->older;
-    ArenaBlock *block = *link;
-    *link = NULL;
-    spares->held -= block->room;
-    munmap(block->mapping, block->mapped);
+    for (spares->held = 0; *link && (*link)->room <= most - spares->held; link = &(*link)->older)
+        spares->held += (*link)->room;
+    while (*link) {
+        ArenaBlock *block = *link;
+        *link = block->older;
+        munmap(block->mapping, block->mapped);
+    }
 }
 
 static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
 {
-    if (!spares || block->room > spares->limit) {
+    if (!spares) {
         munmap(block->mapping, block->mapped);
         return;
     }
-    while (spares->held + block->room > spares->limit)
-        drop_oldest_spare(spares);
-    /* Whole huge pages past the header's, so that none is split and the list stays intact. */
-    char *from = next_huge_page((char *)block + ALIGNMENT), *end = (char *)block + block->room;
-    if (end > from)
-        madvise(from, (size_t)(end - from) / HUGE_PAGE * HUGE_PAGE, MADV_FREE);
+    /* The header's page stays, so that the list does. */
+    advise_pages((char *)block + ALIGNMENT, (char *)block + block->room, MADV_FREE);
     block->older = spares->newest;
     spares->newest = block;
     spares->held += block->room;
 }
 
-static ArenaBlock *new_block(size_t bytes, const Budget *budget)
+static ArenaBlock *new_block(size_t bytes, bool zeroed, const Budget *budget)
 {
-    if (MAP_LARGE_BLOCKS && bytes >= HUGE_PAGE) {
-        ArenaBlock *spare = budget->spares ? take_spare(budget->spares, bytes) : NULL;
-        return spare ? spare : map_block(bytes, budget->allocations);
+    SpareBlocks *spares = budget->spares;
+    if (!MAP_LARGE_BLOCKS || bytes < HUGE_PAGE) {
+        void *block = NULL;
+        return posix_memalign(&block, ALIGNMENT, bytes) == 0
+                   ? memset(block, 0, zeroed ? bytes : ALIGNMENT)
+                   : NULL;
     }
-    void *block = NULL;
-    return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? memset(block, 0, bytes) : NULL;
+    ArenaBlock *block = spares ? take_spare(spares, bytes) : NULL;
+    if (!block)
+        return map_block(bytes, budget->allocations);
+    if (zeroed && spares->clear)
+        spares->clear(spares->threads, (char *)block + ALIGNMENT, bytes - ALIGNMENT);
+    else if (zeroed)
+        memset((char *)block + ALIGNMENT, 0, bytes - ALIGNMENT);
+    return block;
 }
 
 static void *refuse(Budget *budget, double bytes)
@@ -109,14 +120,14 @@ static void *refuse(Budget *budget, double bytes)
     return NULL;
 }
 
-static void *add_block(Arena *arena, size_t bytes, size_t charge)
+static void *add_block(Arena *arena, size_t bytes, size_t charge, bool zeroed)
 {
     Budget *budget = arena->budget;
     size_t room = budget->limit - budget->used;
     if (budget->failed || ++budget->allocations == budget->fail_at || room < ALIGNMENT ||
         charge > room - ALIGNMENT || charge > SIZE_MAX / 2)
         return refuse(budget, (double)charge);
-    ArenaBlock *block = new_block(ALIGNMENT + bytes, budget);
+    ArenaBlock *block = new_block(ALIGNMENT + bytes, zeroed, budget);
     if (!block)
         return refuse(budget, (double)charge);
     block->older = arena->newest;
@@ -125,25 +136,39 @@ static void *add_block(Arena *arena, size_t bytes, size_t charge)
     budget->used += block->charged;
     if (budget->used > budget->peak)
         budget->peak = budget->used;
+    if (budget->spares && budget->spares->held > budget->limit - budget->used)
+        spare_blocks_trim(budget->spares, budget->limit - budget->used);
+    if (!zeroed && budget->junk)
+        memset((char *)block + ALIGNMENT, budget->junk, bytes);
     return (char *)block + ALIGNMENT;
 }
 
-void *arena_allocate(Arena *arena, size_t count, size_t item_size)
+static void *add_items(Arena *arena, size_t count, size_t item_size, bool zeroed)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, item_size, &bytes))
         return refuse(arena->budget, (double)count * (double)item_size);
-    return add_block(arena, bytes, bytes);
+    return add_block(arena, bytes, bytes, zeroed);
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t item_size)
+{
+    return add_items(arena, count, item_size, true);
+}
+
+void *arena_unfilled(Arena *arena, size_t count, size_t item_size)
+{
+    return add_items(arena, count, item_size, false);
 }
 
 bool arena_charge(Arena *arena, size_t bytes)
 {
-    return add_block(arena, 0, bytes) != NULL;
+    return add_block(arena, 0, bytes, true) != NULL;
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size)
 {
-    void *copy = arena_allocate(arena, count, item_size);
+    void *copy = arena_unfilled(arena, count, item_size);
     return copy && count ? memcpy(copy, items, count * item_size) : copy;
 }
 

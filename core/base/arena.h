@@ -10,10 +10,10 @@
 
 typedef struct ArenaBlock ArenaBlock;
 
-/* Large blocks kept from job to job, since clearing one is about three times as fast as faulting in
- * fresh pages. The system may take their memory back at any time. Start it as {.limit = bytes}. */
+/* Large blocks kept from job to job, since faulting in fresh pages costs several times a copy. They
+ * stay within what a budget has not used, and the system may take their memory back at any time.
+ * Start it zeroed. */
 typedef struct {
-    size_t limit;
     size_t held;
     ArenaBlock *newest;
     /* Optional: zeroes memory on several threads. */
@@ -21,7 +21,8 @@ typedef struct {
     void *threads;
 } SpareBlocks;
 
-#define SPARE_BLOCKS_USUAL_LIMIT ((size_t)1 << 30)
+/* Keeps the newest, up to this many bytes. */
+void spare_blocks_trim(SpareBlocks *spares, size_t most);
 
 /* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     size_t peak;
     size_t allocations;
     size_t fail_at; /* for tests: the allocation with this number, counted from 1, fails */
+    uint8_t junk;   /* for tests: if not 0, what unfilled memory holds */
     double refused; /* bytes asked for by the first failed allocation */
     bool failed;
     SpareBlocks *spares; /* may be NULL */
@@ -47,6 +49,11 @@ typedef ArenaBlock *ArenaMark;
 void *arena_allocate(Arena *arena, size_t count, size_t item_size);
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
 #define ARENA_NEW(arena, Type) ARENA_ARRAY(arena, Type, 1)
+
+/* Saves a pass over a large array. It may hold an earlier job's data, so the caller must write
+ * every byte before any is read or returned. */
+void *arena_unfilled(Arena *arena, size_t count, size_t item_size);
+#define ARENA_UNFILLED(arena, Type, count) ((Type *)arena_unfilled(arena, count, sizeof(Type)))
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size);
 char *arena_text(Arena *arena, const char *text, size_t length);

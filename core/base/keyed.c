@@ -155,13 +155,24 @@ double track_number(const Track *track, double frame)
     return value;
 }
 
-Array array_new(Arena *arena, ValueType type, int count, int width, Frames keys)
+static Array array_from(void *allocate(Arena *, size_t, size_t), Arena *arena, ValueType type,
+                        int count, int width, Frames keys)
 {
     Array array = {.type = type, .count = count, .width = width, .keys = keys};
     array.interpolation = type == VALUE_INT ? INTERPOLATION_STEP : INTERPOLATION_LINEAR;
-    array.data = arena_allocate(arena, array_sample_size(&array),
-                                (size_t)array_sample_count(&array) * sizeof(float));
+    array.data = allocate(arena, array_sample_size(&array),
+                          (size_t)array_sample_count(&array) * sizeof(float));
     return array;
+}
+
+Array array_new(Arena *arena, ValueType type, int count, int width, Frames keys)
+{
+    return array_from(arena_allocate, arena, type, count, width, keys);
+}
+
+Array array_unfilled(Arena *arena, ValueType type, int count, int width, Frames keys)
+{
+    return array_from(arena_unfilled, arena, type, count, width, keys);
 }
 
 static Moment array_moment(const Array *array, double frame)
@@ -254,7 +265,7 @@ bool array_resample(const Array *array, Frames keys, Arena *arena, Array *out, E
         out->data = array_floats(&source, first);
         return true;
     }
-    *out = array_new(arena, source.type, source.count, source.width, keys);
+    *out = array_unfilled(arena, source.type, source.count, source.width, keys);
     out->interpolation = source.interpolation;
     out->is_rotation = source.is_rotation;
     for (int key = 0; out->data && key < keys.count; key++) {

@@ -44,6 +44,9 @@ typedef struct {
 Array array_new(Arena *arena, ValueType type, int count, int width, Frames keys);
 #define PLAIN ((Frames){0})
 
+/* The same, for a caller that writes every number: see arena_unfilled(). */
+Array array_unfilled(Arena *arena, ValueType type, int count, int width, Frames keys);
+
 static inline int array_sample_count(const Array *array)
 {
     return array->keys.count ? array->keys.count : 1;

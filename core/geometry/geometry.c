@@ -14,9 +14,19 @@ IndexLists index_lists_new(Arena *arena, int count, int index_count)
     return lists;
 }
 
+IndexLists index_lists_unfilled(Arena *arena, int count, int index_count)
+{
+    IndexLists lists = {.count = count};
+    lists.offsets = ARENA_UNFILLED(arena, int32_t, (size_t)count + 1);
+    lists.indices = ARENA_UNFILLED(arena, int32_t, (size_t)index_count);
+    if (lists.offsets)
+        lists.offsets[0] = 0;
+    return lists;
+}
+
 IndexLists index_lists_uniform(Arena *arena, int count, int length)
 {
-    IndexLists lists = index_lists_new(arena, count, count * length);
+    IndexLists lists = index_lists_unfilled(arena, count, count * length);
     if (!lists.indices)
         return lists;
     for (int i = 0; i <= count; i++)
@@ -96,12 +106,25 @@ void geometry_remove_attribute(Geometry *geometry, Arena *arena, Domain domain, 
         replace_attribute(geometry, arena, domain, name, NULL);
 }
 
+/* The lists that give the count may be an allocation that failed. */
+static int count_to_allocate(const Geometry *geometry, const Arena *arena, Domain domain)
+{
+    return arena->budget->failed ? 0 : geometry_element_count(geometry, domain);
+}
+
 Array geometry_add_attribute(Geometry *geometry, Arena *arena, Domain domain, const char *name,
                              ValueType type, int width, Frames keys)
 {
-    /* The lists that give the count may be the allocation that failed. */
-    int count = arena->budget->failed ? 0 : geometry_element_count(geometry, domain);
-    Array array = array_new(arena, type, count, width, keys);
+    Array array = array_new(arena, type, count_to_allocate(geometry, arena, domain), width, keys);
+    geometry_set_attribute(geometry, arena, domain, name, array);
+    return array;
+}
+
+Array geometry_add_unfilled(Geometry *geometry, Arena *arena, Domain domain, const char *name,
+                            int width, Frames keys)
+{
+    int count = count_to_allocate(geometry, arena, domain);
+    Array array = array_unfilled(arena, VALUE_FLOAT, count, width, keys);
     geometry_set_attribute(geometry, arena, domain, name, array);
     return array;
 }

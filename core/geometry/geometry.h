@@ -23,6 +23,9 @@ typedef struct {
 /* Zeroed room for `count` lists of `index_count` indices in all. Check arena_ok(). */
 IndexLists index_lists_new(Arena *arena, int count, int index_count);
 
+/* The same, for a caller that writes every index and offset after the first. */
+IndexLists index_lists_unfilled(Arena *arena, int count, int index_count);
+
 /* `count` lists of `length` points each, numbered 0, 1, 2, ... Check arena_ok(). */
 IndexLists index_lists_uniform(Arena *arena, int count, int length);
 
@@ -101,6 +104,10 @@ void geometry_remove_attribute(Geometry *geometry, Arena *arena, Domain domain, 
 /* Makes a zeroed attribute of the domain's size and returns its array. Check arena_ok(). */
 Array geometry_add_attribute(Geometry *geometry, Arena *arena, Domain domain, const char *name,
                              ValueType type, int width, Frames keys);
+
+/* The same for floats, for a caller that writes every one: see arena_unfilled(). */
+Array geometry_add_unfilled(Geometry *geometry, Arena *arena, Domain domain, const char *name,
+                            int width, Frames keys);
 
 /* Everything a stage may rely on: indices in range, lists long enough, attributes of the right
  * size, valid names, increasing keys and finite numbers. The pointer is relative to the geometry.

@@ -8,6 +8,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* How long an idle worker keeps its last jobs' memory for the next. */
+#define SPARE_SECONDS 10.0
+
 static const struct {
     const char *type;
     bool (*run)(Task *task, Error *error);
@@ -119,9 +122,8 @@ static void unmap(void *file)
 Message worker_answer(Worker *worker, const Message *given)
 {
     Message answer = message_new("done");
-    Budget budget = {.limit = worker->max_job_bytes, .fail_at = worker->fail_at};
-    worker->spares.limit = MIN(worker->max_job_bytes / 8, SPARE_BLOCKS_USUAL_LIMIT);
-    budget.spares = message_is(given, "run") ? &worker->spares : NULL;
+    Budget budget = {
+        .limit = worker->max_job_bytes, .fail_at = worker->fail_at, .spares = &worker->spares};
     Arena arena = {.budget = &budget};
     g_autoptr(GPtrArray) mapped = g_ptr_array_new_with_free_func(unmap);
     Task task = {worker, given, &answer, &arena, mapped, {open_stored, open_stored, &task}};
@@ -171,8 +173,12 @@ int worker_main(const char *settings_text)
     settle_in(field_text(settings, "name", ""));
     for (;;) {
         g_auto(Message) task = {0};
-        if (!channel_listen(&worker.channel, INFINITY, &task))
+        if (!channel_listen(&worker.channel, worker.spares.held ? SPARE_SECONDS : INFINITY, &task))
             _exit(0); /* not exit(): drivers' own teardown can hang */
+        if (!task.head) {
+            spare_blocks_trim(&worker.spares, 0);
+            continue;
+        }
         double started = clock_now();
         g_auto(Message) answer = worker_answer(&worker, &task);
         if (!answer.head || !channel_post(&worker.channel, &answer))

@@ -5,8 +5,8 @@
 
 Test(arena, blocks_of_any_size_are_zeroed_and_aligned)
 {
-    SpareBlocks spares = {.limit = 1 << 23};
-    Budget budget = {.limit = 1 << 26, .spares = &spares};
+    SpareBlocks spares = {0};
+    Budget budget = {.limit = 20 << 20, .spares = &spares};
     Arena arena = {.budget = &budget};
     for (size_t size = 0; size < 1 << 24; size = 2 * size + 1) {
         ArenaMark mark = arena_mark(&arena);
@@ -15,11 +15,13 @@ Test(arena, blocks_of_any_size_are_zeroed_and_aligned)
             cr_assert(block && (uintptr_t)block % 64 == 0);
             cr_assert(size == 0 || (block[0] == 0 && memcmp(block, block + 1, size - 1) == 0));
             memset(block, 0xff, size);
+            cr_assert_leq(budget.used + spares.held, budget.limit);
             arena_release(&arena, mark);
-            cr_assert_leq(spares.held, spares.limit);
         }
     }
     cr_expect_eq(budget.used, 0);
+    spare_blocks_trim(&spares, 0);
+    cr_expect(spares.held == 0 && !spares.newest);
 }
 
 Test(arena, passing_the_cap_is_sticky_and_shared)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define REPEATS 3
+#define BACK_END_ROUNDS 5
 #define TWO_THREAD_TARGET 1.7
 #define OPENCL_TARGET 1.5
 #define MEBIBYTE 1048576.0
@@ -33,8 +34,10 @@ double bench_seconds(const Run *run, const char *kind)
 Run *bench_best(const RunOptions *options, const char *request, const char *kind, int repeats)
 {
     Run *best = NULL;
+    RunOptions timed = *options;
+    timed.is_timed = true;
     for (int i = 0; i == 0 || i < repeats; i++) {
-        Run *run = run_with(options, request);
+        Run *run = run_with(&timed, request);
         if (!run->ok) {
             fprintf(stderr, "%s (at %s)\n", run->error.message, run->error.pointer);
             exit(1);
@@ -108,45 +111,52 @@ static void note_traffic(const char *work, const Run *run, const char *kind)
                waits, up / MEBIBYTE, down / MEBIBYTE);
 }
 
-static void require_same_bytes(const char *work, const Run *a, const Run *b)
+enum { ONE_THREAD, TWO_THREADS, OPENCL, BACK_ENDS };
+
+/* Also builds the programs. Returns how many of the back ends there are. */
+static int check_back_ends(const char *work, const RunOptions *options, const char *request,
+                           const char *kind)
 {
-    if (!same_result_bytes(a, b)) {
-        fprintf(stderr, "%s: the back ends gave different bytes\n", work);
-        exit(1);
+    Run *expected = bench_best(&options[ONE_THREAD], request, kind, 1);
+    int count = BACK_ENDS;
+    for (int i = TWO_THREADS; i < BACK_ENDS; i++) {
+        Run *run = run_with(&options[i], request);
+        if (i == OPENCL && !run->ok) {
+            bench_note(work, "no OpenCL: %s", run->error.message);
+            count = OPENCL;
+        } else if (!run->ok || !same_result_bytes(expected, run)) {
+            fprintf(stderr, "%s: the back ends gave different bytes\n", work);
+            exit(1);
+        } else if (i == OPENCL) {
+            note_traffic(work, run, kind);
+        }
+        run_free(run);
     }
+    run_free(expected);
+    return count;
 }
 
-static void compare_opencl(const char *work, const Scene *given, const char *request,
-                           const char *kind, const Run *native)
-{
-    RunOptions options = {.given = given, .device = "opencl", .options.threads = 2};
-    Run *first = run_with(&options, request); /* builds the programs */
-    if (first->ok) {
-        Run *opencl = bench_best(&options, request, kind, REPEATS - 1);
-        double ours = bench_seconds(native, kind), theirs = bench_seconds(opencl, kind);
-        require_same_bytes(work, native, opencl);
-        bench_ratio(work, "OpenCL's time over native's", theirs / ours, AT_MOST, OPENCL_TARGET,
-                    "%.1f and %.1f ms", 1e3 * theirs, 1e3 * ours);
-        note_traffic(work, opencl, kind);
-        run_free(opencl);
-    } else {
-        bench_note(work, "no OpenCL: %s", first->error.message);
-    }
-    run_free(first);
-}
-
+/* They take turns, so that a slow spell of the machine falls on all alike. */
 void bench_back_ends(const char *work, const Scene *given, const char *request, const char *kind)
 {
-    Run *one = bench_best(&(RunOptions){.given = given, .device = "cpu"}, request, kind, REPEATS);
-    Run *two = bench_best(&(RunOptions){.given = given, .device = "cpu", .options.threads = 2},
-                          request, kind, REPEATS);
-    double alone = bench_seconds(one, kind), shared = bench_seconds(two, kind);
-    require_same_bytes(work, one, two);
-    run_free(one);
-    bench_ratio(work, "one thread's time over two's", alone / shared, AT_LEAST, TWO_THREAD_TARGET,
-                "%.1f and %.1f ms", 1e3 * alone, 1e3 * shared);
-    compare_opencl(work, given, request, kind, two);
-    run_free(two);
+    const RunOptions options[BACK_ENDS] = {
+        {.given = given, .device = "cpu"},
+        {.given = given, .device = "cpu", .options.threads = 2},
+        {.given = given, .device = "opencl", .options.threads = 2},
+    };
+    double best[BACK_ENDS] = {INFINITY, INFINITY, INFINITY};
+    int count = check_back_ends(work, options, request, kind);
+    for (int turn = 0; turn < BACK_END_ROUNDS * count; turn++) {
+        Run *run = bench_best(&options[turn % count], request, kind, 1);
+        best[turn % count] = fmin(best[turn % count], 1e3 * bench_seconds(run, kind));
+        run_free(run);
+    }
+    bench_ratio(work, "one thread's time over two's", best[ONE_THREAD] / best[TWO_THREADS],
+                AT_LEAST, TWO_THREAD_TARGET, "%.1f and %.1f ms", best[ONE_THREAD],
+                best[TWO_THREADS]);
+    if (count > OPENCL)
+        bench_ratio(work, "OpenCL's time over native's", best[OPENCL] / best[TWO_THREADS], AT_MOST,
+                    OPENCL_TARGET, "%.1f and %.1f ms", best[OPENCL], best[TWO_THREADS]);
 }
 
 void bench_ten_times(const char *work, const char *usual, const char *tenfold, const char *kind)

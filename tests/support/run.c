@@ -15,9 +15,9 @@ typedef struct LiveRun {
 } LiveRun;
 
 static LiveRun *live_runs;
-static SpareBlocks spares = {.limit = SPARE_BLOCKS_USUAL_LIMIT}; /* as a worker keeps them */
+static SpareBlocks spares; /* as a worker keeps them */
 static Bytes stored[MAX_STORED];
-static int stored_count;
+static int stored_count, run_count;
 
 Arena *lasting_arena(void)
 {
@@ -152,6 +152,8 @@ Run *run_with(const RunOptions *options, const char *request)
     run->budget.limit = options->memory_limit ? options->memory_limit : (size_t)8 << 30;
     run->budget.fail_at = options->fail_at;
     run->budget.spares = &spares;
+    /* Other junk each time, so that bytes which a stage leaves unwritten differ between runs. */
+    run->budget.junk = options->is_timed ? 0 : (uint8_t)(0xff - run_count++ % 0xff);
     run->arena.budget = &run->budget;
     if (!parse(options, request, run))
         return run;

@@ -216,7 +216,7 @@ static bool run(StageContext *context, Error *error)
     Deforming deforming = {{&bridge, model, settings->cage == CAGE_U, (float)settings->wire_radius},
                            *model};
     deforming.model.points =
-        array_new(context->arena, VALUE_FLOAT, model->points.count, 3, context->frames);
+        array_unfilled(context->arena, VALUE_FLOAT, model->points.count, 3, context->frames);
     make_cage(context, &deforming.binding, &deforming.cage);
     if (!binding_make(context, &deforming.binding, error) || !carry(context, &deforming, error))
         return false;

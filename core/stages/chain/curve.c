@@ -190,14 +190,14 @@ static bool start_curves(StageContext *context, const Layout *layout, Error *err
     if (!arena_ok(arena, error))
         return false;
     int points = number_points(layout, &curves->curves);
-    curves->points = array_new(arena, VALUE_FLOAT, points, 3, context->frames);
+    curves->points = array_unfilled(arena, VALUE_FLOAT, points, 3, context->frames);
     for (int i = 0; i < waypoints->attribute_count; i++) {
         const Attribute *attribute = &waypoints->attributes[i];
         if (attribute->domain == DOMAIN_CURVE)
             geometry_set_attribute(curves, arena, DOMAIN_CURVE, attribute->name, attribute->array);
     }
-    geometry_add_attribute(curves, arena, DOMAIN_POINT, "normal", VALUE_FLOAT, 3, context->frames);
-    geometry_add_attribute(curves, arena, DOMAIN_POINT, "twist", VALUE_FLOAT, 1, context->frames);
+    geometry_add_unfilled(curves, arena, DOMAIN_POINT, "normal", 3, context->frames);
+    geometry_add_unfilled(curves, arena, DOMAIN_POINT, "twist", 1, context->frames);
     return arena_ok(arena, error);
 }
 

@@ -124,10 +124,10 @@ static bool start_instances(StageContext *context, const LinkSet *set, Instances
     *links = (Geometry){.prototype_count = set->count, .prototypes = names};
     links->material = set->models[0].mesh.material;
     links->points =
-        array_new(arena, VALUE_FLOAT, instances->solver->link_count, 3, context->frames);
+        array_unfilled(arena, VALUE_FLOAT, instances->solver->link_count, 3, context->frames);
     instances->points = links->points;
-    instances->orient = geometry_add_attribute(links, arena, DOMAIN_POINT, "orient", VALUE_FLOAT, 4,
-                                               context->frames);
+    instances->orient =
+        geometry_add_unfilled(links, arena, DOMAIN_POINT, "orient", 4, context->frames);
     instances->visible = add_integers(links, arena, "visible", context->frames);
     instances->id = add_integers(links, arena, "id", PLAIN);
     instances->chain = add_integers(links, arena, "chain", PLAIN);

@@ -140,9 +140,9 @@ static bool add_uvs(const StageContext *context, const Sweep *sweep, Geometry *m
     const Geometry *curves = sweep->curves;
     const Array *given = geometry_attribute(curves, DOMAIN_POINT, "u");
     Frames keys = given && given->keys.count ? context->frames : PLAIN;
-    Array uvs =
-        geometry_add_attribute(mesh, context->arena, DOMAIN_CORNER, "uv", VALUE_FLOAT, 2, keys);
-    float *spare_points = ARENA_ARRAY(context->scratch, float, array_sample_size(&curves->points));
+    Array uvs = geometry_add_unfilled(mesh, context->arena, DOMAIN_CORNER, "uv", 2, keys);
+    float *spare_points =
+        ARENA_UNFILLED(context->scratch, float, array_sample_size(&curves->points));
     float *spare_u = ARENA_ARRAY(context->scratch, float, given ? given->count : 0);
     if (!arena_ok(context->arena, error))
         return false;
@@ -225,8 +225,8 @@ bool sweep_dress(const StageContext *context, const Sweep *sweep, Geometry *mesh
 {
     const Geometry *curves = sweep->curves;
     int count = curves->curves.count;
-    mesh->faces =
-        index_lists_new(context->arena, sweep->face_offsets[count], sweep->corner_offsets[count]);
+    mesh->faces = index_lists_unfilled(context->arena, sweep->face_offsets[count],
+                                       sweep->corner_offsets[count]);
     if (!arena_ok(context->arena, error))
         return false;
     device_parallel_for(context->device, count, make_faces, &(FaceTask){sweep, mesh->faces});

@@ -33,7 +33,7 @@ static bool is_keyed(const Array *array)
 static Feed feed_of(const StageContext *context, const Array *array)
 {
     size_t size = array ? array_sample_size(array) : 1;
-    Feed feed = {array, ARENA_ARRAY(context->scratch, float, size), NULL};
+    Feed feed = {array, ARENA_UNFILLED(context->scratch, float, size), NULL};
     feed.buffer = device_output(context->device, feed.spare, size * sizeof(float));
     return feed;
 }
@@ -190,10 +190,9 @@ bool sweep_pose(const StageContext *context, const Sweep *sweep, Geometry *mesh,
                  is_keyed(poser.normals.array) || is_keyed(poser.widths.array) ||
                  sweep->settings->width.keys.count;
     Frames keys = moves ? context->frames : PLAIN;
-    mesh->points = array_new(context->arena, VALUE_FLOAT,
-                             sweep_ring_count(sweep) * sweep->profile_size, 3, keys);
-    Array tangents =
-        geometry_add_attribute(mesh, context->arena, DOMAIN_POINT, "tangent", VALUE_FLOAT, 3, keys);
+    mesh->points = array_unfilled(context->arena, VALUE_FLOAT,
+                                  sweep_ring_count(sweep) * sweep->profile_size, 3, keys);
+    Array tangents = geometry_add_unfilled(mesh, context->arena, DOMAIN_POINT, "tangent", 3, keys);
     if (!start_buffers(&poser, &mesh->points, &tangents, error))
         return false;
     if (!poser.widths.array && !sweep->settings->width.values) {

@@ -242,7 +242,8 @@ static bool run(StageContext *context, Error *error)
         !cut_layers(context, &surface, &chart, &mesh, layers, error))
         return false;
     layers->material = MATERIAL_CLOTH;
-    layers->points = array_new(context->arena, VALUE_FLOAT, mesh.point_count, 3, context->frames);
+    layers->points =
+        array_unfilled(context->arena, VALUE_FLOAT, mesh.point_count, 3, context->frames);
     LayerPlan plan = {
         .surface = &surface,
         .mesh = &mesh,

@@ -242,8 +242,8 @@ bool threads_hang(StageContext *context, const Geometry *carrier, const float *r
                      .count = web->curves.count - carrier->curves.count,
                      .hanging = {.down = shot_down(context->shot)},
                      .first_break = breaks ? first_break : (double)INFINITY};
-    web->points = array_new(context->arena, VALUE_FLOAT, web->points.count, 3,
-                            moves ? context->frames : PLAIN);
+    web->points = array_unfilled(context->arena, VALUE_FLOAT, web->points.count, 3,
+                                 moves ? context->frames : PLAIN);
     if (!arena_ok(context->arena, error) || !upload_threads(&hanger, error) ||
         (breaks && !upload_grips(&hanger, rest_points, error)))
         return false;
