@@ -40,8 +40,9 @@ typedef struct {
 } JunctionEnd;
 
 typedef struct {
-    int count; /* that can ever move freely; the rest follow them in `moves` and `held` */
-    int width; /* of the table of ends */
+    int count;       /* that can ever move freely; the rest follow them in `moves` and `held` */
+    int width;       /* of the table of ends */
+    bool spans_meet; /* at any of those */
     IndexLists rows;
     JunctionColumn *columns;
     JunctionUpdate *updates;

@@ -21,7 +21,6 @@ typedef struct {
     int32_t share;         /* -1 at the top */
     double own_work, work; /* done in its columns: without and with its subtree */
     double serial_work;    /* of its own, if it is at the top */
-
 } Panel;
 
 typedef struct {
@@ -243,6 +242,7 @@ static bool list_ends(Junctions *junctions, const JunctionSpans *spans, Arena *a
         JunctionColumn *column = &junctions->columns[own];
         column->first_end = groups.offsets[own];
         column->end_end = groups.offsets[own + 1];
+        junctions->spans_meet |= index_list_length(&groups, own) > 1;
         for (int at = column->first_end; at < column->end_end; at++) {
             int span = groups.indices[at] / 2, side = groups.indices[at] % 2;
             int other = (side ? spans->a : spans->b)[span];

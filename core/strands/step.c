@@ -89,12 +89,24 @@ static int span_items(const Strands *strands)
     return strands->layout.span_count / strands->layout.lanes;
 }
 
-static bool newton_iteration(Strands *strands, const SpanStep *step, bool predicts, Error *error)
+static void solve_alone(Strands *strands, const SpanStep *step, bool predicts)
+{
+    const SolverBuffers *buffers = &strands->buffers;
+    for (int junction = 0; junction < strands->junctions.count; junction++)
+        if (!strands->held[junction])
+            strands->junctions.moves[junction] = (Quad){0, 0, 0, 1};
+    device_upload(strands->device, buffers->moves);
+    launch_strand_solve_alone(strands->device, span_items(strands), *step, predicts,
+                              buffers->batches, strands->nodes.buffer, buffers->history,
+                              buffers->field, strands->edges.buffer, buffers->bends, buffers->loads,
+                              buffers->loaded, buffers->junctions_a, buffers->junctions_b,
+                              buffers->moves, strands->status_table.buffer);
+}
+
+static bool solve_together(Strands *strands, const SpanStep *step, bool predicts, Error *error)
 {
     Device *device = strands->device;
     const SolverBuffers *buffers = &strands->buffers;
-    if (step->has_bend)
-        bend(strands);
     launch_strand_condense(device, span_items(strands), *step, predicts, buffers->batches,
                            strands->nodes.buffer, buffers->history, buffers->field,
                            strands->edges.buffer, buffers->bends, buffers->loads, buffers->loaded,
@@ -107,7 +119,17 @@ static bool newton_iteration(Strands *strands, const SpanStep *step, bool predic
                          strands->nodes.buffer, strands->edges.buffer, buffers->bends,
                          buffers->loads, buffers->loaded, buffers->junctions_a,
                          buffers->junctions_b, buffers->moves, strands->status_table.buffer);
+    return true;
+}
+
+static bool newton_iteration(Strands *strands, const SpanStep *step, bool predicts, Error *error)
+{
     strands->status.iterations++;
+    if (step->has_bend)
+        bend(strands);
+    if (strands->junctions.spans_meet)
+        return solve_together(strands, step, predicts, error);
+    solve_alone(strands, step, predicts);
     return true;
 }
 

@@ -25,6 +25,12 @@ FUNC Symmetric symmetric_add(Symmetric a, Symmetric b)
     return sum;
 }
 
+FUNC Symmetric symmetric_scale(Symmetric a, Lanes by)
+{
+    Symmetric scaled = {a.xx * by, a.xy * by, a.xz * by, a.yy * by, a.yz * by, a.zz * by};
+    return scaled;
+}
+
 FUNC Symmetric symmetric_add_diagonal(Symmetric a, Lanes amount)
 {
     Symmetric sum = {a.xx + amount, a.xy, a.xz, a.yy + amount, a.yz, a.zz + amount};

@@ -1,6 +1,8 @@
 /* The Newton step along each span. `condense` eliminates its inner nodes, the host solves for the
  * junctions, and `expand` moves the inner nodes to match. An item takes LANES spans.
  *
+ * Where no spans meet, as in a bridge's supports, `solve_alone` does it all without the host.
+ *
  * `expand` repeats the elimination rather than read it back: a large web is bound by memory, and
  * the factors would double what each iteration moves. */
 #include "strands/link.h"
@@ -111,8 +113,21 @@ FUNC Lanes3 junction_move(GLOBAL const double *moves, GLOBAL const int32_t *junc
                   lanes_gather(moves + 2, junctions, MOVE_STRIDE));
 }
 
-/* With its first node's move known, a span is an ordinary block tridiagonal system. Leaves each
- * node's move in place of its force. */
+/* From the last node's move, back to node `first`. Leaves each node's move in place of its force.
+ */
+FUNC void substitute(const Pivot *pivots, Equation *equations, int first, int edge_count,
+                     Lanes3 move)
+{
+    equations[edge_count].force = move;
+    for (int i = edge_count - 1; i >= first; i--) {
+        Lanes3 own = factors_divide(pivots[i].factors, pivots[i].force);
+        Lanes3 passed_on = block_apply_transposed(pivots[i].coupling, move);
+        move = factors_backward(pivots[i].factors, lanes3_add(own, passed_on));
+        equations[i].force = move;
+    }
+}
+
+/* With its first node's move known, a span is an ordinary block tridiagonal system. */
 FUNC void solve_span(Equation *equations, int edge_count, Lanes3 first_move, Lanes3 move)
 {
     Pivot pivots[SPAN_MAX_EDGES];
@@ -120,14 +135,48 @@ FUNC void solve_span(Equation *equations, int edge_count, Lanes3 first_move, Lan
     Front front = {equations[1].stiffness, lanes3_add(equations[1].force, push)};
     for (int i = 1; i < edge_count; i++)
         pivots[i] = eliminate(&front, equations + i);
-    equations[edge_count].force = move;
-    for (int i = edge_count - 1; i > 0; i--) {
-        Lanes3 own = factors_divide(pivots[i].factors, pivots[i].force);
-        Lanes3 passed_on = block_apply_transposed(pivots[i].coupling, move);
-        move = factors_backward(pivots[i].factors, lanes3_add(own, passed_on));
-        equations[i].force = move;
-    }
+    substitute(pivots, equations, 1, edge_count, move);
     equations[0].force = first_move;
+}
+
+typedef struct {
+    Lanes3 move;   /* 0 where it is free */
+    Lanes is_free; /* 1, or 0 where it is held */
+} LoneEnd;
+
+FUNC LoneEnd lone_end(GLOBAL const double *moves, GLOBAL const int32_t *junctions)
+{
+    LoneEnd end = {junction_move(moves, junctions),
+                   lanes_gather(moves + MOVE_IS_FREE, junctions, MOVE_STRIDE)};
+    return end;
+}
+
+/* Where the end is held, its equation becomes "the move is as given". */
+FUNC void hold_end(LoneEnd end, Equation *own, Symmetric *coupling)
+{
+    own->stiffness =
+        symmetric_add_diagonal(symmetric_scale(own->stiffness, end.is_free), 1.0 - end.is_free);
+    own->force = lanes3_add_scaled(end.move, own->force, end.is_free);
+    *coupling = symmetric_scale(*coupling, end.is_free);
+}
+
+FUNC void solve_lone_span(Equation *equations, int edge_count, LoneEnd a, LoneEnd b)
+{
+    Equation *last_edge = equations + edge_count - 1;
+    equations[1].force =
+        lanes3_add(equations[1].force, block_apply(symmetric_block(equations->coupling), a.move));
+    last_edge->force =
+        lanes3_add(last_edge->force, block_apply(symmetric_block(last_edge->coupling), b.move));
+    hold_end(a, equations, &equations->coupling);
+    hold_end(b, last_edge + 1, &last_edge->coupling);
+
+    Pivot pivots[SPAN_MAX_EDGES];
+    Front front = {equations->stiffness, equations->force};
+    for (int i = 0; i < edge_count; i++)
+        pivots[i] = eliminate(&front, equations + i);
+    Factors factors = factors_of(front.stiffness);
+    Lanes3 scaled = factors_divide(factors, factors_forward(factors, front.force));
+    substitute(pivots, equations, 0, edge_count, factors_backward(factors, scaled));
 }
 
 FUNC void move_node(GLOBAL Lanes *node, Lanes3 move)
@@ -198,4 +247,23 @@ KERNEL strand_expand(int item, SpanStep step, GLOBAL const SpanBatch *batches, G
     solve_span(equations, rows.edge_count, junction_move(moves, junctions_a + span),
                junction_move(moves, junctions_b + span));
     move_span(rows, step, equations, ROW(status, STATUS_COLUMNS, span));
+}
+
+KERNEL strand_solve_alone(int item, SpanStep step, int predicts, GLOBAL const SpanBatch *batches,
+                          GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field,
+                          GLOBAL const Lanes *edges, GLOBAL const Lanes *bends,
+                          GLOBAL const Lanes *loads, GLOBAL const int32_t *loaded,
+                          GLOBAL const int32_t *junctions_a, GLOBAL const int32_t *junctions_b,
+                          GLOBAL const double *moves, GLOBAL Lanes *status)
+{
+    int first = item * LANES;
+    SpanExtent span = span_extent(batches, first);
+    if (predicts)
+        predict_span(span, step, nodes, history, field);
+    SpanRows rows = span_rows(span, step, nodes, edges, bends, loads, loaded);
+    Equation equations[SPAN_MAX_EDGES + 1];
+    linearise(rows, step, equations);
+    solve_lone_span(equations, span.edges, lone_end(moves, junctions_a + first),
+                    lone_end(moves, junctions_b + first));
+    move_span(rows, step, equations, ROW(status, STATUS_COLUMNS, first));
 }

@@ -54,8 +54,9 @@ enum {
  * many of its segments pass through the collider. */
 enum { STATUS_STRETCH, STATUS_ERROR, STATUS_DEPTH, STATUS_CROSSINGS, STATUS_COLUMNS };
 
-/* Junctions' moves are padded for the host's vectors. */
-#define MOVE_STRIDE 4
+/* Junctions' moves fill one of the host's vectors. For spans that are solved alone, the last number
+ * is 1 at an end that nothing holds. */
+enum { MOVE_IS_FREE = 3, MOVE_STRIDE = 4 };
 
 /* Widths are powers of two. */
 FUNC size_t table_index(int width, int columns, int slot)

@@ -46,6 +46,36 @@ Test(networks, any_tangle_settles)
     }
 }
 
+/* Threads that touch no other, pinned at either end, both or neither. With `has_fork`, two more
+ * hang from a point that only a third holds. */
+static Scene *lone_threads(bool has_fork)
+{
+    Draft *draft = draft_new();
+    for (int i = 0; i < 16; i++) {
+        int from = draft_point(draft, vec3d(0, 0.1 * i, 0.1 * i), i & 1);
+        draft_thread(draft, from, draft_point(draft, vec3d(1, 0.5, 0.1 * i), i & 2),
+                     (i & 3) == 3 ? 2 + i : 1 + i / 4 * 10);
+    }
+    int fork = draft_point(draft, vec3d(0.5, 0.6, 0.5), false);
+    for (int i = 0; has_fork && i < 3; i++)
+        draft_thread(draft, fork, draft_point(draft, vec3d(0.5, i ? 0.5 : 0.7, 0.5), !i), 1);
+    return draft_scene(draft);
+}
+
+/* The fork sends every span through the host's factorisation, which shares no code with the kernel
+ * that solves spans alone. */
+Test(networks, spans_move_alike_whether_solved_alone_or_together)
+{
+    const Geometry *alone =
+        result_geometry(run_ok(lone_threads(false), STORM, 6, 0.1, 4), "curves");
+    const Geometry *joint = result_geometry(run_ok(lone_threads(true), STORM, 6, 0.1, 4), "curves");
+    for (int point = 0; point < alone->points.count - 1; point++)
+        cr_assert_lt(vec3d_distance(point_at(alone, 5, point), point_at(joint, 5, point)), 1e-6,
+                     "point %d", point);
+    cr_expect_gt(vec3d_distance(point_at(alone, 5, 0), point_at(alone, 0, 0)), 0.1);
+    expect_same_bytes_everywhere(lone_threads(false), STORM, 3, 0.1, 4);
+}
+
 Test(networks, curves_of_no_length_are_left_alone)
 {
     Run *run = run_ok(NULL, "{'frames': {'start': 1, 'end': 3}, 'inputs': {'curves': {"
