@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,12 @@ void spare_blocks_trim(SpareBlocks *spares, size_t most)
         *link = block->older;
         munmap(block->mapping, block->mapped);
     }
+}
+
+void spare_blocks_keep_small_ones(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 32 * HUGE_PAGE);
 }
 
 static void unmap_block(SpareBlocks *spares, ArenaBlock *block)

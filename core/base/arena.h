@@ -24,6 +24,10 @@ typedef struct {
 /* Keeps the newest, up to this many bytes. */
 void spare_blocks_trim(SpareBlocks *spares, size_t most);
 
+/* Has malloc likewise keep the smaller blocks, until malloc_trim(). It holds for the whole process.
+ */
+void spare_blocks_keep_small_ones(void);
+
 /* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
 typedef struct {
     size_t limit;

@@ -170,6 +170,7 @@ int worker_main(const char *settings_text)
                            .auto_device = field_text(settings, "auto_device", NULL)},
     };
     device_options_from_environment(&worker.device_options);
+    spare_blocks_keep_small_ones();
     settle_in(field_text(settings, "name", ""));
     for (;;) {
         g_auto(Message) task = {0};

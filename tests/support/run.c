@@ -152,6 +152,7 @@ Run *run_with(const RunOptions *options, const char *request)
     run->budget.limit = options->memory_limit ? options->memory_limit : (size_t)8 << 30;
     run->budget.fail_at = options->fail_at;
     run->budget.spares = &spares;
+    spare_blocks_keep_small_ones();
     /* Other junk each time, so that bytes which a stage leaves unwritten differ between runs. */
     run->budget.junk = options->is_timed ? 0 : (uint8_t)(0xff - run_count++ % 0xff);
     run->arena.budget = &run->budget;
