@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -50,9 +51,15 @@ const char *request_header(const Request *request, const char *name)
     return MHD_lookup_connection_value(((const Exchange *)request)->handle, MHD_HEADER_KIND, name);
 }
 
-int request_socket(const Request *request)
+static bool has_hung_up(const Connection *connection)
 {
-    return ((const Exchange *)request)->connection->socket;
+    struct pollfd client = {connection->socket, POLLRDHUP};
+    return poll(&client, 1, 0) == 1;
+}
+
+bool request_client_has_gone(const Request *request)
+{
+    return has_hung_up(((const Exchange *)request)->connection);
 }
 
 bool request_suspend(Request *request)
@@ -288,6 +295,9 @@ void http_drop_slow_clients(Http *http)
             connection->deadline = INFINITY;
             shutdown(connection->socket, SHUT_RDWR);
             metrics_add(METRIC_SLOW_CLIENTS, 1);
+        } else if (has_hung_up(connection)) {
+            /* The library misses a hang-up that arrives with the last bytes. This wakes it. */
+            shutdown(connection->socket, SHUT_RD);
         }
     }
 }

@@ -47,7 +47,9 @@ struct Request {
 
 /* From the HTTP layer. */
 const char *request_header(const Request *request, const char *name);
-int request_socket(const Request *request);
+
+/* The HTTP library does not watch a suspended connection, so whoever suspends one asks this. */
+bool request_client_has_gone(const Request *request);
 
 /* Keeps the connection aside until it is resumed. False, if the server is closing. */
 bool request_suspend(Request *request);

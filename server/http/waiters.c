@@ -2,8 +2,6 @@
 
 #include "queue/metrics.h"
 
-#include <poll.h>
-
 #define STAMP_COUNT 4096
 
 struct Waiters {
@@ -91,13 +89,6 @@ void waiters_wake(Waiters *waiters, const char *job)
     g_hash_table_remove(waiters->by_job, job);
 }
 
-/* The HTTP library does not watch a suspended connection. */
-static bool client_has_gone(const Request *request)
-{
-    struct pollfd client = {request_socket(request), POLLRDHUP};
-    return poll(&client, 1, 0) == 1;
-}
-
 static gboolean release_overdue(void *job, void *list, void *data)
 {
     (void)job;
@@ -106,7 +97,7 @@ static gboolean release_overdue(void *job, void *list, void *data)
     double now = clock_now();
     for (guint i = requests->len; i-- > 0;) {
         Request *request = requests->pdata[i];
-        if (waiters->closed || now >= request->deadline || client_has_gone(request)) {
+        if (waiters->closed || now >= request->deadline || request_client_has_gone(request)) {
             request->deadline = 0;
             release(waiters, requests, i);
         }

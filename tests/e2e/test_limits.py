@@ -1,5 +1,7 @@
 """Each stated limit, and the command line that sets it."""
 
+import os
+import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -45,6 +47,19 @@ def test_an_asset_past_the_limit_leaves_no_file(start_daemon):
         eventually(daemon.files)
     eventually(lambda: not daemon.files())
     daemon.upload(bytes(1 << 20))
+
+
+@pytest.mark.parametrize("head", ["GET /healthz HTTP/1.1\r\nX: ", post_head("/v1/assets", 5000)])
+def test_a_hang_up_that_arrives_with_the_last_bytes_is_noticed(start_daemon, head):
+    daemon = start_daemon(client_timeout=600)
+    with begin(daemon, head) as connection:
+        eventually(lambda: daemon.metric("ropewalk_connections") == 2)
+        daemon.process.send_signal(signal.SIGSTOP)
+        os.waitpid(daemon.process.pid, os.WUNTRACED)
+        connection.sendall(b"x")
+    daemon.process.send_signal(signal.SIGCONT)
+    eventually(lambda: daemon.metric("ropewalk_connections") == 1)
+    assert not daemon.files()
 
 
 def test_deep_nesting_is_refused(daemon):
