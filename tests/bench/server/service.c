@@ -18,7 +18,9 @@
 /* Each side's best round counts, and the rounds alternate. */
 #define ROUNDS 3
 #define ROUND_SECONDS 3
-#define DOWNLOADS 15
+
+/* One download may be twice as fast as the next, so these count by their mean. */
+#define DOWNLOADS 100
 
 /* The seed makes each job distinct. */
 #define TINY_JOB                                                                            \
@@ -189,8 +191,8 @@ static void compare_download(const Server *daemon, const Server *nginx)
     g_free(output_of("sync large"));
     double ours = 0, theirs = 0;
     for (int i = 0; i < DOWNLOADS; i++) {
-        ours = fmax(ours, bytes_per_second(result));
-        theirs = fmax(theirs, bytes_per_second(file));
+        ours += bytes_per_second(result) / DOWNLOADS;
+        theirs += bytes_per_second(file) / DOWNLOADS;
     }
     bench_ratio("A 100 MB result", "nginx serving it as a file, by curl", ours / theirs, AT_LEAST,
                 0.9, "%.2f against %.2f GB a second", ours / 1e9, theirs / 1e9);
