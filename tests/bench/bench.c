@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define REPEATS 3
-#define BACK_END_ROUNDS 5
+#define TURN_SECONDS 2.5 /* for each, however many rounds that takes */
 #define TWO_THREAD_TARGET 1.7
 #define OPENCL_TARGET 1.5
 #define MEBIBYTE 1048576.0
@@ -50,6 +50,18 @@ Run *bench_best(const RunOptions *options, const char *request, const char *kind
     return best;
 }
 
+void bench_take_turns(BenchTurn *turns, int count, const char *kind)
+{
+    double end = bench_now() + count * TURN_SECONDS;
+    for (int round = 0; round <= REPEATS || bench_now() < end; round++)
+        for (BenchTurn *turn = turns; turn < turns + count; turn++) {
+            Run *run = bench_best(&turn->options, turn->request, kind, 1);
+            turn->seconds = fmin(round ? turn->seconds : INFINITY, bench_seconds(run, kind));
+            turn->peak_mebibytes = (double)run->budget.peak / MEBIBYTE;
+            run_free(run);
+        }
+}
+
 static void end_row(const char *details, va_list arguments)
 {
     vprintf(details, arguments);
@@ -85,7 +97,8 @@ double bench_memcpy_seconds(size_t bytes)
     if (!from || !to)
         abort();
     memset(from, 1, bytes);
-    for (int i = 0; i <= REPEATS; i++) {
+    double end = bench_now() + TURN_SECONDS;
+    for (int i = 0; i <= REPEATS || bench_now() < end; i++) {
         double start = bench_now();
         memcpy(to, from, bytes);
         __asm__ volatile("" : : "r"(to) : "memory"); /* the copy must not be optimised away */
@@ -114,13 +127,12 @@ static void note_traffic(const char *work, const Run *run, const char *kind)
 enum { ONE_THREAD, TWO_THREADS, OPENCL, BACK_ENDS };
 
 /* Also builds the programs. Returns how many of the back ends there are. */
-static int check_back_ends(const char *work, const RunOptions *options, const char *request,
-                           const char *kind)
+static int check_back_ends(const char *work, const BenchTurn *turns, const char *kind)
 {
-    Run *expected = bench_best(&options[ONE_THREAD], request, kind, 1);
+    Run *expected = bench_best(&turns[ONE_THREAD].options, turns->request, kind, 1);
     int count = BACK_ENDS;
     for (int i = TWO_THREADS; i < BACK_ENDS; i++) {
-        Run *run = run_with(&options[i], request);
+        Run *run = run_with(&turns[i].options, turns->request);
         if (i == OPENCL && !run->ok) {
             bench_note(work, "no OpenCL: %s", run->error.message);
             count = OPENCL;
@@ -136,38 +148,30 @@ static int check_back_ends(const char *work, const RunOptions *options, const ch
     return count;
 }
 
-/* They take turns, so that a slow spell of the machine falls on all alike. */
 void bench_back_ends(const char *work, const Scene *given, const char *request, const char *kind)
 {
-    const RunOptions options[BACK_ENDS] = {
-        {.given = given, .device = "cpu"},
-        {.given = given, .device = "cpu", .options.threads = 2},
-        {.given = given, .device = "opencl", .options.threads = 2},
+    BenchTurn turns[BACK_ENDS] = {
+        {{.given = given, .device = "cpu"}, request},
+        {{.given = given, .device = "cpu", .options.threads = 2}, request},
+        {{.given = given, .device = "opencl", .options.threads = 2}, request},
     };
-    double best[BACK_ENDS] = {INFINITY, INFINITY, INFINITY};
-    int count = check_back_ends(work, options, request, kind);
-    for (int turn = 0; turn < BACK_END_ROUNDS * count; turn++) {
-        Run *run = bench_best(&options[turn % count], request, kind, 1);
-        best[turn % count] = fmin(best[turn % count], 1e3 * bench_seconds(run, kind));
-        run_free(run);
-    }
-    bench_ratio(work, "one thread's time over two's", best[ONE_THREAD] / best[TWO_THREADS],
-                AT_LEAST, TWO_THREAD_TARGET, "%.1f and %.1f ms", best[ONE_THREAD],
-                best[TWO_THREADS]);
+    int count = check_back_ends(work, turns, kind);
+    bench_take_turns(turns, count, kind);
+    double one = 1e3 * turns[ONE_THREAD].seconds, two = 1e3 * turns[TWO_THREADS].seconds;
+    double opencl = 1e3 * turns[OPENCL].seconds;
+    bench_ratio(work, "one thread's time over two's", one / two, AT_LEAST, TWO_THREAD_TARGET,
+                "%.1f and %.1f ms", one, two);
     if (count > OPENCL)
-        bench_ratio(work, "OpenCL's time over native's", best[OPENCL] / best[TWO_THREADS], AT_MOST,
-                    OPENCL_TARGET, "%.1f and %.1f ms", best[OPENCL], best[TWO_THREADS]);
+        bench_ratio(work, "OpenCL's time over native's", opencl / two, AT_MOST, OPENCL_TARGET,
+                    "%.1f and %.1f ms", opencl, two);
 }
 
 void bench_ten_times(const char *work, const char *usual, const char *tenfold, const char *kind)
 {
-    Run *small = bench_best(&(RunOptions){.device = "cpu"}, usual, kind, REPEATS);
-    Run *large = bench_best(&(RunOptions){.device = "cpu"}, tenfold, kind, 2);
-    double small_seconds = bench_seconds(small, kind), large_seconds = bench_seconds(large, kind);
+    BenchTurn turns[] = {{{.device = "cpu"}, usual}, {{.device = "cpu"}, tenfold}};
+    bench_take_turns(turns, 2, kind);
     bench_note(work,
                "ten times the size: %.1f times the time (%.1f and %.1f ms); peak %.1f and %.1f MiB",
-               large_seconds / small_seconds, 1e3 * small_seconds, 1e3 * large_seconds,
-               (double)small->budget.peak / MEBIBYTE, (double)large->budget.peak / MEBIBYTE);
-    run_free(small);
-    run_free(large);
+               turns[1].seconds / turns[0].seconds, 1e3 * turns[0].seconds, 1e3 * turns[1].seconds,
+               turns[0].peak_mebibytes, turns[1].peak_mebibytes);
 }

@@ -13,6 +13,15 @@ Run *bench_best(const RunOptions *options, const char *request, const char *kind
 /* The whole time of those stages, set-up included. */
 double bench_seconds(const Run *run, const char *kind);
 
+typedef struct {
+    RunOptions options;
+    const char *request;
+    double seconds, peak_mebibytes; /* filled in, with the best time */
+} BenchTurn;
+
+/* Runs each in turn, round after round, so that a slow spell of the machine falls on all alike. */
+void bench_take_turns(BenchTurn *turns, int count, const char *kind);
+
 typedef enum { AT_LEAST, AT_MOST } Bound;
 
 /* One row: the ratio, whether it meets its target, and the measurements behind it. */

@@ -110,7 +110,7 @@ int main(void)
     race_the_clock();
     time_one_frame();
     bench_back_ends(FIGHT, NULL, whole_fight(PLANKS), NULL);
-    bench_back_ends("Bridge rig and waves, 2,000 planks", NULL, fight(10 * PLANKS, ""), NULL);
+    bench_back_ends("Bridge fight, 2,000 planks", NULL, whole_fight(10 * PLANKS), NULL);
     Scene given = attachments(25, 2000);
     bench_back_ends("Bridge model, 50,000 points", &given,
                     fight(PLANKS, ",{'kind':'bridge.deform'}"), "bridge.deform");

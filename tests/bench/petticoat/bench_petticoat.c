@@ -95,9 +95,11 @@ static size_t bytes_of(const Geometry *geometry)
 
 static void race_memcpy(const char *work, const char *skirt, int frames)
 {
-    Run *run = bench_best(&(RunOptions){.device = "cpu"}, lining(skirt, frames, false), LAYERS, 3);
+    BenchTurn turn = {{.device = "cpu"}, lining(skirt, frames, false)};
+    bench_take_turns(&turn, 1, LAYERS);
+    Run *run = bench_best(&turn.options, turn.request, LAYERS, 1);
     const Geometry *layers = scene_find(&run->result.geometry, "layers");
-    double ours = bench_seconds(run, LAYERS), copy = bench_memcpy_seconds(bytes_of(layers));
+    double ours = turn.seconds, copy = bench_memcpy_seconds(bytes_of(layers));
     bench_ratio(work, "time over memcpy's", ours / copy, AT_MOST, 5,
                 "%.1f and %.1f ms; %d points, %d frames", 1e3 * ours, 1e3 * copy,
                 layers->points.count, frames);

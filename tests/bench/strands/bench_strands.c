@@ -20,11 +20,6 @@ static const Geometry *web_of(const Run *run)
     return scene_find(&run->result.geometry, "curves");
 }
 
-static double seconds_per_point(const Run *run)
-{
-    return bench_seconds(run, KIND) / web_of(run)->points.count / (run->result.frames.count - 1);
-}
-
 static const char *describe(const Geometry *web, const Geometry *reference, double seconds)
 {
     return arena_printf(lasting_arena(), "%.3g ms a frame, %.2f%% stretch, %.1f mm error",
@@ -73,7 +68,7 @@ static void race_jolt(const Race *race, const Run *ours, const Geometry *referen
 #endif
 }
 
-static Run *run_race(const Race *race)
+static void run_race(const Race *race)
 {
     Run *fine = bench_best(&(RunOptions){.device = "cpu", .options.threads = 2},
                            orb_request(race->size, "'substeps': 128, 'stretch': 0.0001,"), KIND, 1);
@@ -86,54 +81,52 @@ static Run *run_race(const Race *race)
     }
     race_jolt(race, ours, web_of(fine));
     run_free(fine);
-    return ours;
+    run_free(ours);
 }
 
-static void scale_up(const Run *medium)
+static void race_medium_orb(const char *work, const char *request, double target)
 {
-    const char *work = "Orb web, 201,680 points";
-    Run *large = bench_best(&one_thread, orb_request(LARGE_ORB, ""), KIND, 3);
-    bench_ratio(work, "time per point and frame, over that at 19,872",
-                seconds_per_point(large) / seconds_per_point(medium), AT_MOST, 2,
-                "%.0f and %.0f ns, %.2f%% stretch; peak %.0f and %.0f MiB",
-                1e9 * seconds_per_point(large), 1e9 * seconds_per_point(medium),
-                100 * measured_stretch(web_of(large)), (double)large->budget.peak / (1 << 20),
-                (double)medium->budget.peak / (1 << 20));
-    run_free(large);
-    bench_back_ends(work, NULL, orb_request(LARGE_ORB, ""), KIND);
+    BenchTurn turns[] = {{one_thread, request}, {one_thread, orb_request(MEDIUM_ORB, "")}};
+    bench_take_turns(turns, 2, KIND);
+    Run *run = bench_best(&one_thread, request, KIND, 1);
+    Run *medium = bench_best(&one_thread, turns[1].request, KIND, 1);
+    double ours = 1e9 * turns[0].seconds / web_of(run)->points.count / ORB_FRAMES;
+    double orb = 1e9 * turns[1].seconds / web_of(medium)->points.count / ORB_FRAMES;
+    const Report *report = run->job.stages[run->job.stage_count - 1].report;
+    const Report *crossings = report_find(report, "crossings");
+    const char *contact =
+        crossings ? arena_printf(lasting_arena(), ", %g crossings", crossings->number) : "";
+    bench_ratio(
+        work, "time per point and frame, over the orb web's at 19,872", ours / orb, AT_MOST, target,
+        "%d points, %.0f and %.0f ns, %.2f%% stretch%s; peak %.0f and "
+        "%.0f MiB",
+        web_of(run)->points.count, ours, orb, 100 * report_find(report, "max_stretch")->number,
+        contact, turns[0].peak_mebibytes, turns[1].peak_mebibytes);
+    run_free(run);
+    run_free(medium);
+    bench_back_ends(work, NULL, request, KIND);
 }
 
 /* In the orb web's wind, which lays much of it against the table. */
-static void touch_a_prop(const Run *medium)
+static const char *grown_web_request(void)
 {
-    const char *work = "Grown web with contact";
-    const char *request = arena_printf(
+    return arena_printf(
         lasting_arena(),
         "{'frames': {'start': 0, 'end': %d}, 'stages': [{'kind': 'sample.table'}, {'kind': "
         "'web.grow'},"
         " {'kind': 'web.base', 'params': {'segment_length': 0.002}}, {'kind': 'web.settle'},"
         " {'kind': 'web.animate', 'params': {'wind': %s}}]}",
         ORB_FRAMES, orb_wind_keys());
-    Run *grown = bench_best(&one_thread, request, KIND, 3);
-    const Report *report = grown->job.stages[grown->job.stage_count - 1].report;
-    bench_ratio(work, "time per point and frame, over the orb web's at 19,872",
-                seconds_per_point(grown) / seconds_per_point(medium), AT_MOST, 3,
-                "%d points, %.0f and %.0f ns, %.2f%% stretch, %g crossings",
-                web_of(grown)->points.count, 1e9 * seconds_per_point(grown),
-                1e9 * seconds_per_point(medium), 100 * report_find(report, "max_stretch")->number,
-                report_find(report, "crossings")->number);
-    run_free(grown);
-    bench_back_ends(work, NULL, request, KIND);
 }
 
 int main(void)
 {
     const Race small = {"Orb web, 1,936 points", SMALL_ORB, 700, 0.025, 35};
     const Race medium = {"Orb web, 19,872 points", MEDIUM_ORB, 2800, 0.015, 120};
-    run_free(run_race(&small));
-    Run *ours = run_race(&medium);
+    run_race(&small);
+    run_race(&medium);
     bench_back_ends(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND);
-    touch_a_prop(ours);
-    scale_up(ours);
+    race_medium_orb("Grown web with contact", grown_web_request(), 3);
+    race_medium_orb("Orb web, 201,680 points", orb_request(LARGE_ORB, ""), 2);
     return 0;
 }
