@@ -137,7 +137,8 @@ static int check_back_ends(const char *work, const BenchTurn *turns, const char 
             bench_note(work, "no OpenCL: %s", run->error.message);
             count = OPENCL;
         } else if (!run->ok || !same_result_bytes(expected, run)) {
-            fprintf(stderr, "%s: the back ends gave different bytes\n", work);
+            fprintf(stderr, "%s: %s\n", work,
+                    run->ok ? "the back ends gave different bytes" : run->error.message);
             exit(1);
         } else if (i == OPENCL) {
             note_traffic(work, run, kind);

@@ -68,7 +68,8 @@ static void race_jolt(const Race *race, const Run *ours, const Geometry *referen
 #endif
 }
 
-static void run_race(const Race *race)
+/* Returns how many points the web has. */
+static int run_race(const Race *race)
 {
     Run *fine = bench_best(&(RunOptions){.device = "cpu", .options.threads = 2},
                            orb_request(race->size, "'substeps': 128, 'stretch': 0.0001,"), KIND, 1);
@@ -80,30 +81,35 @@ static void run_race(const Race *race)
         exit(1);
     }
     race_jolt(race, ours, web_of(fine));
+    int points = web_of(ours)->points.count;
     run_free(fine);
     run_free(ours);
+    return points;
 }
 
-static void race_medium_orb(const char *work, const char *request, double target)
+/* A grown web starts settled, so its first frame does not give the rest lengths. */
+static const char *quality_of(const Run *run)
+{
+    const Report *report = run->job.stages[run->job.stage_count - 1].report;
+    const Report *crossings = report_find(report, "crossings");
+    if (!crossings)
+        return arena_printf(lasting_arena(), "%.2f%% stretch", 100 * measured_stretch(web_of(run)));
+    return arena_printf(lasting_arena(), "%.2f%% stretch, %g crossings",
+                        100 * report_find(report, "max_stretch")->number, crossings->number);
+}
+
+static void race_medium_orb(const char *work, const char *request, int orb_points, double target)
 {
     BenchTurn turns[] = {{one_thread, request}, {one_thread, orb_request(MEDIUM_ORB, "")}};
     bench_take_turns(turns, 2, KIND);
     Run *run = bench_best(&one_thread, request, KIND, 1);
-    Run *medium = bench_best(&one_thread, turns[1].request, KIND, 1);
-    double ours = 1e9 * turns[0].seconds / web_of(run)->points.count / ORB_FRAMES;
-    double orb = 1e9 * turns[1].seconds / web_of(medium)->points.count / ORB_FRAMES;
-    const Report *report = run->job.stages[run->job.stage_count - 1].report;
-    const Report *crossings = report_find(report, "crossings");
-    const char *contact =
-        crossings ? arena_printf(lasting_arena(), ", %g crossings", crossings->number) : "";
-    bench_ratio(
-        work, "time per point and frame, over the orb web's at 19,872", ours / orb, AT_MOST, target,
-        "%d points, %.0f and %.0f ns, %.2f%% stretch%s; peak %.0f and "
-        "%.0f MiB",
-        web_of(run)->points.count, ours, orb, 100 * report_find(report, "max_stretch")->number,
-        contact, turns[0].peak_mebibytes, turns[1].peak_mebibytes);
+    int points = web_of(run)->points.count;
+    double ours = 1e9 * turns[0].seconds / points / ORB_FRAMES;
+    double orb = 1e9 * turns[1].seconds / orb_points / ORB_FRAMES;
+    bench_ratio(work, "time per point and frame, over the orb web's at 19,872", ours / orb, AT_MOST,
+                target, "%d points, %.0f and %.0f ns, %s; peak %.0f and %.0f MiB", points, ours,
+                orb, quality_of(run), turns[0].peak_mebibytes, turns[1].peak_mebibytes);
     run_free(run);
-    run_free(medium);
     bench_back_ends(work, NULL, request, KIND);
 }
 
@@ -124,9 +130,9 @@ int main(void)
     const Race small = {"Orb web, 1,936 points", SMALL_ORB, 700, 0.025, 35};
     const Race medium = {"Orb web, 19,872 points", MEDIUM_ORB, 2800, 0.015, 120};
     run_race(&small);
-    run_race(&medium);
+    int points = run_race(&medium);
     bench_back_ends(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND);
-    race_medium_orb("Grown web with contact", grown_web_request(), 3);
-    race_medium_orb("Orb web, 201,680 points", orb_request(LARGE_ORB, ""), 2);
+    race_medium_orb("Grown web with contact", grown_web_request(), points, 3);
+    race_medium_orb("Orb web, 201,680 points", orb_request(LARGE_ORB, ""), points, 2);
     return 0;
 }
