@@ -2,6 +2,7 @@
 
 import random
 import signal
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -101,7 +102,13 @@ def test_every_job_ends_once_through_a_kill_a_pause_and_a_restart(start, postgre
         wanted = len(crowd.acknowledged) + 20
         eventually(lambda: len(crowd.acknowledged) > wanted or crowd.failures)
 
-    with Crowd(12, lambda: random.choice(reachable), answers, tolerates=[503]) as crowd:
+    def pick():
+        """One client keeps to the steady daemon, or all could be waiting on the paused one."""
+        is_first = threading.current_thread() is crowd.threads[0]
+        return steady if is_first else random.choice(reachable)
+
+    crowd = Crowd(12, pick, answers, tolerates=[503])
+    with crowd:
         for _ in range(10 if LONG else 1):
             some_progress()
             while_busy(killed, killed.kill)
