@@ -1,3 +1,8 @@
+# Loaded when first needed, so by its file's name: Debian has one for each TLS library.
+curl = dependency('libcurl', version: '>= 7.76', include_type: 'system')
+curl_file = run_command('realpath', curl.get_variable('libdir') / 'libcurl.so', check: true).stdout()
+curl_library = fs.name(curl_file).split('.')[0] + '.so.4'
+
 client_program = executable(
   'ropewalk',
   files(
@@ -7,8 +12,15 @@ client_program = executable(
     'cli/gltf.c',
     'cli/http.c',
     'cli/jobs.c',
+    'cli/libraries.c',
+    'cli/local/attempt.c',
+    'cli/local/conversion.c',
+    'cli/local/early_writer.c',
+    'cli/local/local.c',
+    'cli/local/record.c',
     'cli/main.c',
     'cli/open.c',
+    'cli/outputs.c',
     'cli/private_daemon.c',
     'cli/progress.c',
     'cli/reference_page.c',
@@ -16,18 +28,20 @@ client_program = executable(
     'cli/scenes.c',
     'cli/selftest.c',
     'cli/status.c',
+    'cli/upload.c',
     'cli/watch.c',
     'cli/watched.c',
   ),
-  text_sources,
-  c_args: '-DROPEWALK_DATA_FOLDER="@0@"'.format(get_option('datadir') / 'ropewalk'),
-  include_directories: includes,
+  c_args: [
+    '-DROPEWALK_DATA_FOLDER="@0@"'.format(get_option('datadir') / 'ropewalk'),
+    '-DCURL_LIBRARY="@0@"'.format(curl_library),
+  ],
   dependencies: [
-    cjson,
-    maths_library,
+    core,
     glib,
-    gnutls,
-    dependency('libcurl', version: '>= 7.76', include_type: 'system'),
+    cc.find_library('dl'),
+    curl.partial_dependency(compile_args: true),
+    gnutls.partial_dependency(compile_args: true),
   ],
   install: true,
 )

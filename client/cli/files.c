@@ -5,10 +5,6 @@
 #include "client/cli/scenes.h"
 #include "client/cli/watched.h"
 
-#include <gnutls/crypto.h>
-
-#define SHA256_BYTES 32
-
 static const char *last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -38,32 +34,15 @@ const char *frame_placeholder(const char *path)
     return found;
 }
 
-static Status upload_bytes(Service *service, GBytes *content, cJSON *reference)
+static Status add_bytes(AssetSink sink, GBytes *content, cJSON *reference)
 {
-    Bytes bytes = {0};
-    uint8_t digest[SHA256_BYTES];
-    char id[2 * SHA256_BYTES + 1];
-    bytes.data = g_bytes_get_data(content, &bytes.size);
-    gnutls_hash_fast(GNUTLS_DIG_SHA256, bytes.data, bytes.size, digest);
-    for (size_t i = 0; i < SHA256_BYTES; i++)
-        snprintf(id + 2 * i, 3, "%02x", digest[i]);
+    char id[ASSET_ID_SIZE] = "";
+    Status status = sink.add(sink.data, content, id);
     json_replace(reference, "asset", cJSON_CreateString(id));
-
-    g_autofree char *path = g_strconcat("/v1/assets/", id, NULL);
-    Call probe = {.method = "HEAD", .path = path, .may_be_missing = true};
-    Status status = service_call(service, &probe);
-    g_string_free(probe.reply, true);
-    if (status || probe.status != 404)
-        return status;
-    return service_json(service,
-                        (Call){.method = "POST",
-                               .path = "/v1/assets",
-                               .body = bytes,
-                               .content_type = "application/octet-stream"},
-                        NULL);
+    return status;
 }
 
-static Status upload_file(Service *service, const char *path, cJSON *reference)
+static Status add_file(AssetSink sink, const char *path, cJSON *reference)
 {
     g_autoptr(GBytes) content = NULL;
     Status status = STATUS_OK;
@@ -73,7 +52,7 @@ static Status upload_file(Service *service, const char *path, cJSON *reference)
     } else {
         status = map_file(path, &content);
     }
-    return status ? status : upload_bytes(service, content, reference);
+    return status ? status : add_bytes(sink, content, reference);
 }
 
 typedef struct {
@@ -123,7 +102,7 @@ static char *look_at_sequence(const char *pattern)
     return g_strdup_printf("%u", listed->len);
 }
 
-static Status upload_sequence(Service *service, const char *pattern, cJSON *cache)
+static Status add_sequence(AssetSink sink, const char *pattern, cJSON *cache)
 {
     watched_add(pattern, look_at_sequence);
     g_autofree char *folder = g_path_get_dirname(pattern);
@@ -144,30 +123,30 @@ static Status upload_sequence(Service *service, const char *pattern, cJSON *cach
         cJSON *entry = cJSON_CreateObject();
         json_append(sequence, entry);
         watched_add_file(path);
-        status = upload_file(service, path, entry);
+        status = add_file(sink, path, entry);
     }
     return status;
 }
 
 typedef struct {
-    Service *service;
+    AssetSink sink;
     const cJSON *request;
     const char *folder;
     cJSON *space;
-} Uploads;
+} Replacing;
 
-static Status upload_scene(const Uploads *uploads, const char *path, cJSON *reference)
+static Status add_scene(const Replacing *replacing, const char *path, cJSON *reference)
 {
     g_autoptr(GBytes) asset = NULL;
     if (strcmp(reference->string, "cache") == 0 &&
-        !json_get(json_get(uploads->request, "inputs"), "cache"))
+        !json_get(json_get(replacing->request, "inputs"), "cache"))
         return fail(STATUS_REFUSED,
                     "%s holds its own animation: give it as the input, not as a cache", path);
-    Status status = scene_read(path, uploads->request, reference, uploads->space, &asset);
-    return status ? status : upload_bytes(uploads->service, asset, reference);
+    Status status = scene_read(path, replacing->request, reference, replacing->space, &asset);
+    return status ? status : add_bytes(replacing->sink, asset, reference);
 }
 
-static Status replace_file(const Uploads *uploads, cJSON *reference)
+static Status replace_file(const Replacing *replacing, cJSON *reference)
 {
     const char *name = text_at(reference, "file");
     if (json_get(reference, "asset"))
@@ -181,7 +160,7 @@ static Status replace_file(const Uploads *uploads, cJSON *reference)
     bool is_address = g_uri_peek_scheme(name) && strstr(name, ":/");
     g_autofree char *path = g_path_is_absolute(name) || is_address
                                 ? g_strdup(name)
-                                : g_build_filename(uploads->folder, name, NULL);
+                                : g_build_filename(replacing->folder, name, NULL);
     watched_add_file(path);
     g_autofree char *extension = file_extension(path);
     /* The entries of a sequence take its format. */
@@ -189,26 +168,26 @@ static Status replace_file(const Uploads *uploads, cJSON *reference)
         cJSON_AddStringToObject(reference, "format", extension);
     cJSON_DeleteItemFromObjectCaseSensitive(reference, "file");
     if (reference->string && scene_is_input(text_at(reference, "format")))
-        return upload_scene(uploads, path, reference);
+        return add_scene(replacing, path, reference);
     bool is_sequence = g_strcmp0(reference->string, "cache") == 0 && frame_placeholder(path) &&
                        !g_file_test(path, G_FILE_TEST_EXISTS);
-    return (is_sequence ? upload_sequence : upload_file)(uploads->service, path, reference);
+    return (is_sequence ? add_sequence : add_file)(replacing->sink, path, reference);
 }
 
-static Status replace_files_within(const Uploads *uploads, cJSON *value)
+static Status replace_files_within(const Replacing *replacing, cJSON *value)
 {
     Status status = STATUS_OK;
     for (cJSON *child = value->child; child && !status; child = child->next) {
-        status = replace_files_within(uploads, child);
+        status = replace_files_within(replacing, child);
         if (!status && cJSON_IsString(json_get(child, "file")))
-            status = replace_file(uploads, child);
+            status = replace_file(replacing, child);
     }
     return status;
 }
 
-Status upload_files(Service *service, cJSON *request, const char *folder, cJSON *space)
+Status replace_files(AssetSink sink, cJSON *request, const char *folder, cJSON *space)
 {
     cJSON *inputs = cJSON_GetObjectItemCaseSensitive(request, "inputs");
-    return inputs ? replace_files_within(&(Uploads){service, request, folder, space}, inputs)
+    return inputs ? replace_files_within(&(Replacing){sink, request, folder, space}, inputs)
                   : STATUS_OK;
 }

@@ -1,17 +1,16 @@
 #include "client/cli/http.h"
 
 #include "base/version.h"
+#include "client/cli/libraries.h"
+#include "client/cli/outputs.h"
 
-#include <curl/curl.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define USUAL_RETRY_SECONDS 60
 #define CONNECT_SECONDS 10L
 /* Longer than any conversion should keep the daemon silent. */
 #define SILENCE_SECONDS 900L
-#define WRITE_BEHIND_BYTES (2 << 20)
 
 struct Service {
     CURL *curl;
@@ -26,7 +25,7 @@ struct Service {
 Service *service_open(const char *url, const char *token, const Options *options)
 {
     Service *service = g_new0(Service, 1);
-    service->curl = curl_easy_init();
+    service->curl = network.curl_easy_init();
     service->url = g_strdup(url);
     if (g_str_has_suffix(service->url, "/"))
         service->url[strlen(url) - 1] = '\0';
@@ -38,7 +37,7 @@ Service *service_open(const char *url, const char *token, const Options *options
 
 void service_close(Service *service)
 {
-    curl_easy_cleanup(service->curl);
+    network.curl_easy_cleanup(service->curl);
     g_free(service->url);
     g_free(service->token);
     g_free(service);
@@ -53,13 +52,10 @@ static size_t receive(char *data, size_t size, size_t count, void *user)
 {
     Service *service = user;
     Call *call = service->call;
-    curl_easy_getinfo(service->curl, CURLINFO_RESPONSE_CODE, &call->status);
+    network.curl_easy_getinfo(service->curl, CURLINFO_RESPONSE_CODE, &call->status);
     if (call->save_to && call->status < 300) {
-        /* The disk starts early, so that the last sync is brief. A pipe refuses, harmlessly. */
-        if (service->saved % WRITE_BEHIND_BYTES + count >= WRITE_BEHIND_BYTES)
-            sync_file_range(fileno(call->save_to), 0, 0, SYNC_FILE_RANGE_WRITE);
-        service->saved += count;
-        return fwrite(data, size, count, call->save_to);
+        service->saved += size * count;
+        return outputs_write_behind(call->save_to, service->saved - count, data, count);
     }
     g_string_append_len(call->reply, data, (gssize)count);
     return count;
@@ -76,7 +72,7 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *nam
                                      const char *value)
 {
     g_autofree char *line = value ? g_strconcat(name, value, NULL) : NULL;
-    return line ? curl_slist_append(headers, line) : headers;
+    return line ? network.curl_slist_append(headers, line) : headers;
 }
 
 static CURLcode perform(Service *service, Call *call)
@@ -86,40 +82,40 @@ static CURLcode perform(Service *service, Call *call)
     struct curl_slist *headers = add_header(NULL, "Authorization: Bearer ", service->token);
     headers = add_header(headers, "Content-Type: ", call->content_type);
     headers = add_header(headers, "Idempotency-Key: ", call->idempotency_key);
-    curl_easy_reset(curl);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_DEFAULT_PROTOCOL, "http");
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "ropewalk/" ROPEWALK_VERSION);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_RANGE, call->range);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, SILENCE_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, service->curl_message);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, service);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    network.curl_easy_reset(curl);
+    network.curl_easy_setopt(curl, CURLOPT_URL, url);
+    network.curl_easy_setopt(curl, CURLOPT_DEFAULT_PROTOCOL, "http");
+    network.curl_easy_setopt(curl, CURLOPT_USERAGENT, "ropewalk/" ROPEWALK_VERSION);
+    network.curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    network.curl_easy_setopt(curl, CURLOPT_RANGE, call->range);
+    network.curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    network.curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    network.curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, SILENCE_SECONDS);
+    network.curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)CURL_MAX_READ_SIZE);
+    network.curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, service->curl_message);
+    network.curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    network.curl_easy_setopt(curl, CURLOPT_WRITEDATA, service);
+    network.curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_interrupt);
+    network.curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     /* A studio's proxy cannot reach this machine's loopback. */
     if (g_str_has_prefix(service->url, "http://127.0.0.1:"))
-        curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
+        network.curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
     if (service->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, service->ca_file);
+        network.curl_easy_setopt(curl, CURLOPT_CAINFO, service->ca_file);
     if (g_strcmp0(call->method, "POST") == 0) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS,
-                         call->body.data ? (const char *)call->body.data : "");
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
+        network.curl_easy_setopt(curl, CURLOPT_POSTFIELDS,
+                                 call->body.data ? (const char *)call->body.data : "");
+        network.curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
     }
-    curl_easy_setopt(curl, CURLOPT_NOBODY, (long)(g_strcmp0(call->method, "HEAD") == 0));
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    network.curl_easy_setopt(curl, CURLOPT_NOBODY, (long)(g_strcmp0(call->method, "HEAD") == 0));
+    network.curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     service->call = call;
     service->saved = 0;
     g_string_truncate(call->reply, 0);
-    CURLcode code = curl_easy_perform(curl);
+    CURLcode code = network.curl_easy_perform(curl);
     int cause = errno;
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &call->status);
-    curl_slist_free_all(headers);
+    network.curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &call->status);
+    network.curl_slist_free_all(headers);
     errno = cause;
     return code;
 }
@@ -166,7 +162,7 @@ static CURLcode perform_patiently(Service *service, Call *call)
             !start_over(service, call->save_to))
             return code;
         curl_off_t asked = 0;
-        curl_easy_getinfo(service->curl, CURLINFO_RETRY_AFTER, &asked);
+        network.curl_easy_getinfo(service->curl, CURLINFO_RETRY_AFTER, &asked);
         /* Jitter keeps a farm's nodes from coming back together. */
         double seconds = MAX(pause, (double)asked) * g_random_double_range(1, 1.5);
         seconds = MIN(seconds, patience(service) - waited + 0.01);
@@ -199,7 +195,8 @@ Status service_call(Service *service, Call *call)
         return fail(STATUS_FILE, "cannot write the result: %s", g_strerror(errno));
     if (code != CURLE_OK)
         return fail(STATUS_UNAVAILABLE, "cannot reach %s: %s", service->url,
-                    *service->curl_message ? service->curl_message : curl_easy_strerror(code));
+                    *service->curl_message ? service->curl_message
+                                           : network.curl_easy_strerror(code));
     if (call->status < 300 || (call->status == 404 && call->may_be_missing))
         return STATUS_OK;
     return fail_with_reply(service, call);

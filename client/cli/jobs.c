@@ -1,15 +1,13 @@
 /* The commands that submit, follow and manage jobs. */
 #include "client/cli/commands.h"
 #include "client/cli/download.h"
-#include "client/cli/files.h"
 #include "client/cli/progress.h"
 #include "client/cli/request.h"
 #include "client/cli/scenes.h"
+#include "client/cli/upload.h"
 #include "client/cli/watched.h"
 
 #define PAGE_SIZE 100
-/* Farm managers take 100% to mean that the files are there. */
-#define PROGRESS_BEFORE_DOWNLOAD 0.99
 
 Status submit_request(Service *service, const cJSON *request, const char *key, bool dry_run,
                       cJSON **job)
@@ -28,14 +26,11 @@ Status submit_request(Service *service, const cJSON *request, const char *key, b
 
 static Status submit(Service *service, const Options *options, cJSON *space, cJSON **job)
 {
-    const char *path = options->arguments[0], *key = options->idempotency_key;
-    g_autofree char *folder = g_path_get_dirname(path);
+    const char *key = options->idempotency_key;
     g_autoptr(cJSON) request = NULL;
     if (key && !is_header_safe(key))
         return fail(STATUS_USAGE, "--idempotency-key takes printable ASCII without spaces");
-    Status status = read_json_file(path, &request);
-    status = status ? status : request_apply_options(request, options);
-    status = status ? status : upload_files(service, request, folder, space);
+    Status status = request_prepare(options, upload_sink(service), space, &request);
     return status ? status : submit_request(service, request, key, options->dry_run, job);
 }
 
@@ -63,7 +58,7 @@ static Status follow(Service *service, const char *id, const Options *options, P
                 print_json(job);
             return status ? status : outcome(job);
         }
-        progress_show(progress, state, MIN(number_at(job, "progress"), PROGRESS_BEFORE_DOWNLOAD));
+        progress_show(progress, state, number_at(job, "progress"));
     }
     progress_clear(progress);
     return STATUS_OK;
@@ -73,14 +68,6 @@ static Status cancel(Service *service, const char *id)
 {
     g_autofree char *path = job_path(id, "/cancel");
     return service_json(service, (Call){.method = "POST", .path = path}, NULL);
-}
-
-static Status finish(Progress *progress, Status status)
-{
-    if (!status)
-        progress_show(progress, "done", 1);
-    progress_clear(progress);
-    return status;
 }
 
 Status command_submit(Service *service, const Options *options)
@@ -115,7 +102,8 @@ Status run_and_save(Service *service, const Options *options, char **job_id)
     }
     if (watched_has_changed())
         return cancel(service, id);
-    return finish(&progress, status ? status : download_outputs(service, id, NULL, space, options));
+    return progress_finish(&progress,
+                           status ? status : download_outputs(service, id, NULL, space, options));
 }
 
 Status command_run(Service *service, const Options *options)
@@ -131,7 +119,7 @@ Status command_wait(Service *service, const Options *options)
     Status status = progress_start(options, &progress);
     for (char **id = options->arguments; *id && !status; id++)
         status = follow(service, *id, options, &progress);
-    return status == STATUS_USAGE ? status : finish(&progress, status);
+    return status == STATUS_USAGE ? status : progress_finish(&progress, status);
 }
 
 Status command_get(Service *service, const Options *options)

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "client/cli/commands.h"
+#include "client/cli/libraries.h"
+#include "client/cli/local/local.h"
 #include "client/cli/private_daemon.h"
 
 #include <locale.h>
@@ -66,8 +68,9 @@ static void print_usage(FILE *out)
         "\nFor example:\n"
         "  ropewalk example chain > chain.json\n"
         "  ropewalk run chain.json -o chain.usda -o chain.png\n\n"
-        "The service is --server URL or ROPEWALK_URL. With neither, `run`, `watch` and the last\n"
-        "five commands start a private daemon, and the others use " USUAL_URL ".\n"
+        "The service is --server URL or ROPEWALK_URL. With neither, `run` solves the job itself,\n"
+        "`watch` and the last five commands start a private daemon, and the others use\n" USUAL_URL
+        ".\n"
         "`ropewalk COMMAND --help` lists a command's options.\n\n"
         "Exit status: 0 done; 1 the job failed or was cancelled; 2 wrong usage; 3 the request\n"
         "is at fault; 4 the service is unreachable or full; 5 a local file; 130 interrupted.\n");
@@ -165,28 +168,35 @@ static Status read_token(const Options *options, char **token)
     return STATUS_OK;
 }
 
-static Status run_command(const CommandInfo *command, Options *options)
+static Status run_on_service(const CommandInfo *command, const char *url, Options *options)
 {
-    const char *url =
-        options->server && *options->server ? options->server : g_getenv("ROPEWALK_URL");
-    bool is_private = !(url && *url) && command->may_start_daemon;
+    bool is_private = !url && command->may_start_daemon;
     g_autofree char *token = NULL;
     PrivateDaemon daemon = {0};
-    if (url && *url && !g_regex_match_simple("^(?i:https?://|(?![a-z0-9+.-]+:/))", url, 0, 0))
+    if (url && !g_regex_match_simple("^(?i:https?://|(?![a-z0-9+.-]+:/))", url, 0, 0))
         return fail(STATUS_USAGE, "%s is not an http or https address", url);
-    catch_interrupts();
-    Status status = is_private ? private_daemon_start(&daemon, command->run == command_run)
-                               : read_token(options, &token);
+    Status status = is_private ? private_daemon_start(&daemon) : read_token(options, &token);
+    status = status ? status : network_load();
     if (!status) {
         Service *service = is_private ? service_open(daemon.url, daemon.token, options)
-                                      : service_open(url && *url ? url : USUAL_URL, token, options);
+                                      : service_open(url ? url : USUAL_URL, token, options);
         options->private_daemon = is_private ? &daemon : NULL;
         status = command->run(service, options);
         options->private_daemon = NULL;
         service_close(service);
     }
     private_daemon_stop(&daemon);
-    return status || fflush(stdout) == 0 ? status : fail(STATUS_FILE, "cannot write to stdout");
+    return status;
+}
+
+static Status run_command(const CommandInfo *command, Options *options)
+{
+    const char *url =
+        options->server && *options->server ? options->server : g_getenv("ROPEWALK_URL");
+    url = url && *url ? url : NULL;
+    catch_interrupts();
+    bool is_local = !url && command->run == command_run && !options->dry_run;
+    return flush_stdout(is_local ? local_run(options) : run_on_service(command, url, options));
 }
 
 /* Moves a leading `--server URL` behind the command, where the other options go. */

@@ -1,7 +1,7 @@
 /* `ropewalk open`: the web page's editor, on a job file or an example. */
 #include "client/cli/commands.h"
-#include "client/cli/files.h"
 #include "client/cli/request.h"
+#include "client/cli/upload.h"
 
 #include <unistd.h>
 
@@ -18,7 +18,7 @@ static Status store_job(Service *service, const char *path, GString *address)
         return status;
     json_put(both, "written", cJSON_Duplicate(request, true));
     json_put(both, "uploaded", request);
-    status = upload_files(service, request, folder, space);
+    status = replace_files(upload_sink(service), request, folder, space);
     status = status ? status : submit_request(service, request, NULL, true, NULL);
     if (status)
         return status;

@@ -58,7 +58,7 @@ static Status make_token(PrivateDaemon *daemon, const char *path)
                : fail(STATUS_FILE, "%s", error->message);
 }
 
-Status private_daemon_start(PrivateDaemon *daemon, bool is_for_one_job)
+Status private_daemon_start(PrivateDaemon *daemon)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *program = find_program();
@@ -74,17 +74,9 @@ Status private_daemon_start(PrivateDaemon *daemon, bool is_for_one_job)
     Status status = make_token(daemon, token_path);
     if (status)
         return status;
-    const char *arguments[] = {program,
-                               "--listen",
-                               "127.0.0.1:0",
-                               "--data",
-                               data,
-                               "--token-file",
-                               token_path,
-                               "--exit-on-stdin-close",
-                               "--disposable",
-                               is_for_one_job ? "--no-reuse" : NULL,
-                               NULL};
+    const char *arguments[] = {
+        program,        "--listen", "127.0.0.1:0",           "--data",       data,
+        "--token-file", token_path, "--exit-on-stdin-close", "--disposable", NULL};
     int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), output = -1;
     bool started = g_spawn_async_with_pipes_and_fds(
         NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, leave_process_group, NULL, -1, -1, log,

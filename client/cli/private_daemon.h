@@ -9,8 +9,7 @@ typedef struct {
     char *folder, *url, *token;
 } PrivateDaemon;
 
-/* One that is for a single job keeps no work to reuse. */
-Status private_daemon_start(PrivateDaemon *daemon, bool is_for_one_job);
+Status private_daemon_start(PrivateDaemon *daemon);
 
 /* Also after a failed start, and on one that was never started. */
 void private_daemon_stop(PrivateDaemon *daemon);

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #define BAR_WIDTH 30
+/* Farm managers take 100% to mean that the files are there. */
+#define MOST_BEFORE_SAVING 0.99
 
 enum { STYLE_AUTO, STYLE_NONE, STYLE_BAR, STYLE_LINES, STYLE_OPENJD, STYLE_TRACTOR };
 
@@ -31,7 +33,7 @@ Status progress_start(const Options *options, Progress *progress)
     return STATUS_OK;
 }
 
-void progress_show(Progress *progress, const char *state, double fraction)
+static void show(Progress *progress, const char *state, double fraction)
 {
     int percent = (int)(100 * CLAMP(fraction, 0, 1));
     if (progress->style == STYLE_BAR) {
@@ -44,6 +46,19 @@ void progress_show(Progress *progress, const char *state, double fraction)
     }
     fflush(progress->out);
     progress->percent = percent;
+}
+
+void progress_show(Progress *progress, const char *state, double fraction)
+{
+    show(progress, state, MIN(fraction, MOST_BEFORE_SAVING));
+}
+
+Status progress_finish(Progress *progress, Status status)
+{
+    if (!status)
+        show(progress, "done", 1);
+    progress_clear(progress);
+    return status;
 }
 
 void progress_clear(const Progress *progress)

@@ -14,5 +14,8 @@ Status progress_start(const Options *options, Progress *progress);
 bool progress_is_shown(const Progress *progress);
 void progress_show(Progress *progress, const char *state, double fraction);
 
+/* Shows 100% unless there is a `status`, which it returns. */
+Status progress_finish(Progress *progress, Status status);
+
 /* Wipes the bar, so that a message can take its line. */
 void progress_clear(const Progress *progress);

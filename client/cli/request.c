@@ -1,6 +1,6 @@
 #include "client/cli/request.h"
 
-#include "client/cli/download.h"
+#include "client/cli/outputs.h"
 #include "client/cli/watched.h"
 
 Status read_json_file(const char *path, cJSON **document)
@@ -39,7 +39,7 @@ static cJSON *parse_frames(const char *text)
     return range;
 }
 
-Status request_apply_options(cJSON *request, const Options *options)
+static Status apply_options(cJSON *request, const Options *options)
 {
     cJSON *frames = options->frames ? parse_frames(options->frames) : NULL;
     if (options->frames && !frames)
@@ -52,11 +52,20 @@ Status request_apply_options(cJSON *request, const Options *options)
     if (options->label)
         json_replace(request, "label", cJSON_CreateString(options->label));
     /* Otherwise each conversion would run the job again to find them. */
-    if (download_is_all_usd(options) && !json_get(request, "velocities"))
+    if (outputs_are_all_usd(options) && !json_get(request, "velocities"))
         json_put(request, "velocities", cJSON_CreateTrue());
     if (options->priority != G_MININT)
         json_replace(request, "priority", cJSON_CreateNumber(options->priority));
     return STATUS_OK;
+}
+
+Status request_prepare(const Options *options, AssetSink sink, cJSON *space, cJSON **request)
+{
+    const char *path = options->arguments[0];
+    g_autofree char *folder = g_path_get_dirname(path);
+    Status status = read_json_file(path, request);
+    status = status ? status : apply_options(*request, options);
+    return status ? status : replace_files(sink, *request, folder, space);
 }
 
 /* cJSON settles for 15 digits when they come close, which would change the result's bytes. */

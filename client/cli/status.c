@@ -11,12 +11,12 @@ void print_text(FILE *out, const char *format, ...)
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *text = g_utf8_make_valid(raw, -1);
+    g_autoptr(GString) safe = g_string_new(NULL);
     for (const char *at = text; *at; at = g_utf8_next_char(at)) {
-        if (*at != '\n' && g_unichar_iscntrl(g_utf8_get_char(at)))
-            fputc('?', out);
-        else
-            fwrite(at, 1, (size_t)(g_utf8_next_char(at) - at), out);
+        gunichar letter = g_utf8_get_char(at);
+        g_string_append_unichar(safe, letter != '\n' && g_unichar_iscntrl(letter) ? '?' : letter);
     }
+    fputs(safe->str, out);
 }
 
 Status fail(Status status, const char *format, ...)
@@ -38,6 +38,11 @@ Status fail_with_problem(const cJSON *problem)
                                                               : STATUS_FAILED;
     return fail(status, "%s%s%s%s", text_at(problem, "detail"), *pointer ? " (at " : "", pointer,
                 *pointer ? ")" : "");
+}
+
+Status flush_stdout(Status so_far)
+{
+    return fflush(stdout) == 0 || so_far ? so_far : fail(STATUS_FILE, "cannot write to stdout");
 }
 
 void print_json(const cJSON *document)
@@ -70,8 +75,9 @@ void catch_interrupts(void)
     struct sigaction action = {.sa_handler = note_interrupt};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    /* A closed pipe must not end us before the private daemon's folder is removed. */
+    /* A closed pipe or a limit on files must not end us before we have cleaned up. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 bool was_interrupted(void)

@@ -22,6 +22,9 @@ Status fail(Status status, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The same for a problem document. */
 Status fail_with_problem(const cJSON *problem);
 
+/* The last thing that a process does. */
+Status flush_stdout(Status so_far);
+
 /* Prints like fprintf, but control characters other than newlines come out as '?': labels, names
  * and messages are other people's text, and a terminal would obey their escapes. */
 void print_text(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);

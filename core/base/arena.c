@@ -91,6 +91,16 @@ void spare_blocks_keep_small_ones(void)
     mallopt(M_TRIM_THRESHOLD, 32 * HUGE_PAGE);
 }
 
+/* The advice holds only for addresses that the heap already has, so it is grown first. */
+void heap_prefer_huge_pages(void)
+{
+    mallopt(M_TOP_PAD, 128 * HUGE_PAGE);
+    char *start = sbrk(0);
+    void *volatile grown = malloc(HUGE_PAGE);
+    advise_pages(start, sbrk(0), MADV_HUGEPAGE);
+    free(grown);
+}
+
 static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
 {
     if (!spares) {

@@ -28,6 +28,9 @@ void spare_blocks_trim(SpareBlocks *spares, size_t most);
  */
 void spare_blocks_keep_small_ones(void);
 
+/* For a process that runs one job and ends: faults in those smaller blocks as huge pages too. */
+void heap_prefer_huge_pages(void);
+
 /* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
 typedef struct {
     size_t limit;

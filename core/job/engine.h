@@ -55,7 +55,7 @@ bool engine_pin_inputs(Engine *engine, Node *node, Call call, double frame, int 
                        Error *error);
 void engine_reset_node(Engine *engine, Node *node);
 bool engine_keep(Engine *engine, const Geometry *geometry, Error *error); /* gives it homes */
-bool engine_run(Engine *engine, Error *error);
+bool engine_run(Engine *engine, const Result *result, Error *error);
 bool engine_make(Engine *engine, Node *node, int key, Error *error);
 int engine_returned_key(const Engine *engine, const Node *node, int returned);
 bool engine_may_go_on(const Engine *engine, Error *error);

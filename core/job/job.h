@@ -93,6 +93,10 @@ typedef struct {
     ReuseFolder reuse;
     /* Optional. Asked between stages, and between a simulation's steps. */
     bool (*may_go_on)(void *data, Error *error);
+    /* Optional. The result lacks only its reports and the output frames after the first `frames`.
+     * Its arrays stay where they are. Not called if a stage is on OpenCL, whose frames come late.
+     */
+    void (*on_frames)(void *data, const Result *result, int frames);
 } JobHost;
 
 /* Runs a job whose inputs are loaded. The result lives in the job's arena, and holds no NaN. */

@@ -1,4 +1,5 @@
 core_sources += files(
+  'convert.c',
   'describe.c',
   'engine.c',
   'engine_open.c',

@@ -38,6 +38,16 @@ static bool key_at_output(void *frames, Array *array, Arena *arena, Error *error
     return true;
 }
 
+static bool key_at_outputs(Job *job, Scene *scene, Error *error)
+{
+    for (int i = 0; i < scene->count; i++)
+        if (!geometry_change_arrays(&scene->items[i].geometry, key_at_output, &job->output_frames,
+                                    job->arena, error))
+            return false;
+    return true;
+}
+
+/* A batch job's frames have their homes before they are made. */
 bool engine_make_result(Engine *engine, Result *result, Error *error)
 {
     Job *job = engine->job;
@@ -46,10 +56,10 @@ bool engine_make_result(Engine *engine, Result *result, Error *error)
                        .up = job->shot.up,
                        .meters_per_unit = job->shot.meters_per_unit,
                        .solver_version = SOLVER_VERSION};
-    bool ok = choose_geometry(engine, &result->geometry, error) && engine_run(engine, error);
-    for (int i = 0; ok && i < result->geometry.count; i++)
-        ok = geometry_change_arrays(&result->geometry.items[i].geometry, key_at_output,
-                                    &job->output_frames, job->arena, error);
+    bool ok = choose_geometry(engine, &result->geometry, error) &&
+              (engine->is_live || key_at_outputs(job, &result->geometry, error)) &&
+              engine_run(engine, result, error) &&
+              (!engine->is_live || key_at_outputs(job, &result->geometry, error));
     /* A live scene's frames have only now come down. */
     return ok && (!engine->devices[1] || device_finish(engine->devices[1], error)) &&
            job_write_reports(job, result, error);

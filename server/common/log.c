@@ -1,7 +1,7 @@
 #include "common/log.h"
 
+#include "base/timestamp.h"
 #include "common/plumbing.h"
-#include "common/timestamp.h"
 
 #include <stdio.h>
 

@@ -129,7 +129,7 @@ static void add_settings(GOptionContext *context, char **given, GPtrArray *owned
 }
 
 typedef struct {
-    gboolean allow_anonymous, exit_on_stdin_close, is_disposable, has_no_reuse, version;
+    gboolean allow_anonymous, exit_on_stdin_close, is_disposable, version;
     char *log_level;
     char *settings[SETTING_COUNT];
 } Given;
@@ -151,8 +151,6 @@ static bool read_flags(int count, char **arguments, Options *options, Given *giv
          "Stop when standard input ends", NULL},
         {"disposable", 0, 0, G_OPTION_ARG_NONE, &given->is_disposable,
          "Never wait for the disk: a power cut may ruin the data", NULL},
-        {"no-reuse", 0, 0, G_OPTION_ARG_NONE, &given->has_no_reuse,
-         "Keep no stage's work for later jobs", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &given->version, "Print the version", NULL},
         {0},
     };
@@ -200,7 +198,6 @@ bool options_parse(int count, char **arguments, Options *options, Error *error)
     options->allow_anonymous = given.allow_anonymous;
     options->exit_on_stdin_close = given.exit_on_stdin_close;
     options->is_disposable = given.is_disposable;
-    options->has_no_reuse = given.has_no_reuse;
     if (!options->listen)
         options->listen = g_strdup("127.0.0.1:8750");
     if (!options->data)

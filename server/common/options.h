@@ -7,7 +7,7 @@
 typedef struct {
     char *listen, *data, *store;
     char *token_file, *tls_cert, *tls_key;
-    bool allow_anonymous, exit_on_stdin_close, is_disposable, has_no_reuse;
+    bool allow_anonymous, exit_on_stdin_close, is_disposable;
     LogLevel log_level;
     double threads, workers, converters;
     double max_json_bytes, max_json_depth, max_asset_bytes, max_job_bytes, max_job_seconds;

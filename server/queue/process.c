@@ -17,8 +17,7 @@ static char *describe_settings(const Process *process)
     cJSON *settings = cJSON_CreateObject();
     cJSON_AddStringToObject(settings, "name", process->name);
     cJSON_AddStringToObject(settings, "folder", process->folder->path);
-    if (!options->has_no_reuse)
-        cJSON_AddStringToObject(settings, "reuse", process->folder->reuse);
+    cJSON_AddStringToObject(settings, "reuse", process->folder->reuse);
     cJSON_AddBoolToObject(settings, "disposable", process->folder->is_disposable);
     cJSON_AddNumberToObject(settings, "min_free_bytes", options->min_free_bytes);
     cJSON_AddNumberToObject(settings, "max_job_bytes", options->max_job_bytes);

@@ -1,6 +1,6 @@
 /* The job resource. */
 #include "base/text.h"
-#include "common/timestamp.h"
+#include "base/timestamp.h"
 #include "routes/routes.h"
 
 #include <math.h>

@@ -1,7 +1,6 @@
 /* The tasks that answer a request directly. */
 #include "formats/safetensors/safetensors.h"
-#include "job/export.h"
-#include "job/velocities.h"
+#include "job/convert.h"
 #include "worker/task.h"
 
 #include <math.h>
@@ -62,7 +61,7 @@ bool task_estimate(Task *task, Error *error)
 typedef struct {
     Export *plan;
     Result result;
-    const Scene *inputs;
+    Origin origin;
 } Conversion;
 
 /* The query is a flat list: key, value, key, value. */
@@ -82,46 +81,29 @@ bool task_parse_query(Task *task, const char *apart, Export **plan, Error *error
 static bool write_conversion(void *data, Arena *arena, FILE *out, Error *error)
 {
     const Conversion *conversion = data;
-    return export_write(conversion->plan, &conversion->result, conversion->inputs, arena, out,
-                        error);
-}
-
-/* The bytes are the same on any device, and this worker has no claim to a GPU. */
-static bool add_velocities(Task *task, Conversion *conversion, Error *error)
-{
-    Frames frames;
-    if (!export_lacks_velocities(conversion->plan, &conversion->result, task->arena, &frames,
-                                 error))
-        return false;
-    if (!frames.count)
-        return true;
-    Job job;
-    bool has_job = task_parse_job(task, &job, NULL, error);
-    job.device = "cpu";
-    if (!task_open_devices(task, error))
-        return false;
-    JobHost host = {task->worker->devices, .reuse = task_reuse_folder(task)};
-    return velocities_add_to_result(has_job ? &job : NULL, &task->storage, &host, frames,
-                                    task->arena, &conversion->result, error);
+    return convert_write(conversion->plan, &conversion->result, &conversion->origin, arena, out,
+                         error);
 }
 
 bool task_convert(Task *task, Error *error)
 {
     Conversion conversion = {0};
-    Bytes stored;
+    Bytes stored, text;
     if (!task_parse_query(task, NULL, &conversion.plan, error) ||
         !task_open_blob(task, field_text(task->given->head, "result", ""), &stored, error) ||
-        !safetensors_read(stored, task->arena, &conversion.result, error) ||
-        !add_velocities(task, &conversion, error))
+        !safetensors_read(stored, task->arena, &conversion.result, error))
         return false;
-    /* A picture is still useful once retention has removed an input. */
-    Job job;
-    Scene inputs;
-    if (export_wants_inputs(conversion.plan) && task_parse_job(task, &job, NULL, error) &&
-        job_load_inputs(&job, &task->storage, &inputs, error))
-        conversion.inputs = &inputs;
-    return arena_ok(task->arena, error) &&
-           task_write_output(task, false, write_conversion, &conversion, error);
+    JobHost host = {0};
+    if (export_wants_velocities(conversion.plan)) {
+        if (!task_open_devices(task, error))
+            return false;
+        host = (JobHost){task->worker->devices, .reuse = task_reuse_folder(task)};
+    }
+    g_autoptr(cJSON) request = NULL;
+    if (task_open_blob(task, "request", &text, error))
+        json_parse(text, task->worker->max_json_depth, &request, error);
+    conversion.origin = (Origin){request, &task->storage, &host};
+    return task_write_output(task, false, write_conversion, &conversion, error);
 }
 
 static cJSON *device_to_json(const DeviceInfo *device)

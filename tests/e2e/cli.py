@@ -12,7 +12,7 @@ CLIENT = BUILD / "client" / "ropewalk"
 
 
 def environment(server=None, **more):
-    """Without a server, the client starts a private daemon."""
+    """Without a server, the client works alone."""
     kept = {name: value for name, value in os.environ.items() if name != "ROPEWALK_URL"}
     kept |= {"ROPEWALK_PYTHON": sys.executable, "ROPEWALK_BLENDER": PYTHONS[0]}
     return {**kept, **({"ROPEWALK_URL": server.url} if server else {}), **more}

@@ -32,8 +32,8 @@ def test_run_gives_the_bytes_that_http_gives(daemon, tmp_path):
 def test_a_private_daemon_leaves_nothing_behind(tmp_path):
     (tmp_path / "tmp").mkdir()
     path = save_job(tmp_path, swinging())
-    done = ropewalk(None, "run", path, "--report", env={"TMPDIR": str(tmp_path / "tmp")})
-    assert json.loads(done.stdout)[0]["kind"] == "web.animate"
+    done = ropewalk(None, "run", path, "--dry-run", env={"TMPDIR": str(tmp_path / "tmp")})
+    assert json.loads(done.stdout)["stages"][0]["kind"] == "web.animate"
     assert not list((tmp_path / "tmp").iterdir())
 
 
@@ -168,8 +168,9 @@ def test_a_fault_has_its_status_and_keeps_the_old_file(
 ):
     (tmp_path / "job.json").write_text(text)
     (tmp_path / "old.obj").write_text("old")
-    done = ropewalk(daemon, "run", "job.json", "-o", "old.obj", *words, status=status, cwd=tmp_path)
-    assert message in done.stderr
+    for at in (daemon, None):
+        done = ropewalk(at, "run", "job.json", "-o", "old.obj", *words, status=status, cwd=tmp_path)
+        assert message in done.stderr
     assert sorted(os.listdir(tmp_path)) == ["job.json", "old.obj"]
     assert (tmp_path / "old.obj").read_text() == "old"
 

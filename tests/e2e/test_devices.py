@@ -1,11 +1,13 @@
 """The daemon as its OpenCL driver sees it, through tests/compute/interposer.c."""
 
 import ctypes
+import json
 import mmap
 import os
 import signal
 
 import pytest
+from cli import ropewalk, save_job
 from jobs import tiny, worth_a_gpu
 from service import BUILD, eventually
 
@@ -31,19 +33,24 @@ class Interposer(ctypes.Structure):
 
 
 @pytest.fixture
-def watched(daemon, start_daemon, tmp_path):
-    """Starts a daemon, and returns it with the interposer that its workers share."""
+def interposed(daemon, tmp_path):
+    """An environment that loads the interposer, and the state that its processes share."""
     if len(daemon.get("/v1/devices").json()["devices"]) < 2:
         pytest.skip("there is no OpenCL device")
+    path = tmp_path / "interposer"
+    path.write_bytes(bytes(ctypes.sizeof(Interposer)))
+    with path.open("r+b") as file:
+        driver = Interposer.from_buffer(mmap.mmap(file.fileno(), 0))
+    return {"LD_PRELOAD": BUILD / "tests/compute/libinterposer.so", "INTERPOSER_FILE": path}, driver
+
+
+@pytest.fixture
+def watched(interposed, start_daemon):
+    """Starts a daemon, and returns it with the interposer that its workers share."""
+    env, driver = interposed
 
     def start(layout="gpu", quick_seconds=0, **flags):
-        path = tmp_path / "interposer"
-        path.write_bytes(bytes(ctypes.sizeof(Interposer)))
-        with path.open("r+b") as file:
-            driver = Interposer.from_buffer(mmap.mmap(file.fileno(), 0))
-        env = {"LD_PRELOAD": BUILD / "tests/compute/libinterposer.so", "INTERPOSER_FILE": path}
-        env.update(LAYOUTS[layout])
-        return start_daemon(env=env, quick_seconds=quick_seconds, **flags), driver
+        return start_daemon(env=env | LAYOUTS[layout], quick_seconds=quick_seconds, **flags), driver
 
     return start
 
@@ -105,6 +112,22 @@ def test_a_driver_that_crashes_as_it_loads_costs_no_job(watched):
     jobs = [own.wait(own.submit(worth_a_gpu(seed))) for seed in range(4)]
     assert [job["attempts"] for job in jobs] == [2, 2, 2, 1]
     assert "retired" in jobs[-1]["stages"][-1]["fallback_reason"]
+
+
+@pytest.mark.parametrize("fault", ["none", "loading", "crash", "error"])
+def test_a_run_with_no_service_outlives_its_driver(interposed, daemon, tmp_path, fault):
+    env, driver = interposed
+    out = tmp_path / "a.safetensors"
+    words = ["run", save_job(tmp_path, worth_a_gpu()), "--json", "-o", out]
+    done = json.loads(ropewalk(None, *words, env=env | LAYOUTS["gpu"]).stdout)
+    assert done["stages"][0]["device"] == "opencl:0"
+    if fault != "none":
+        driver.crashes_on_load = fault == "loading"
+        driver.fail_at[KERNEL] = 2 * driver.calls[KERNEL]
+        driver.failure = CRASH if fault == "crash" else OUT_OF_RESOURCES
+        done = json.loads(ropewalk(None, *words, env=env | LAYOUTS["gpu"]).stdout)
+        assert (done["stages"][0]["device"], done["attempts"]) == ("cpu", 1 + (fault != "error"))
+    assert out.read_bytes() == run(daemon, worth_a_gpu(0, "cpu"))[1]
 
 
 def test_a_slow_compiler_does_not_use_up_the_spare_workers_time(watched):

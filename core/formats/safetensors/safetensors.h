@@ -8,6 +8,23 @@
 /* Streams to `out`, which it flushes and never seeks. */
 bool safetensors_write(const Result *result, Arena *arena, FILE *out, Error *error);
 
+typedef struct {
+    Bytes bytes;
+    bool is_keyed; /* and so has an equal part for each of the result's frames */
+} TensorBytes;
+
+/* What safetensors_write() writes: the header, then each tensor. A large result's header is padded
+ * so far that its size seldom depends on the reports, and the frames can be written before them. */
+typedef struct {
+    Bytes header;
+    int count;
+    TensorBytes *tensors; /* they borrow the result's arrays */
+    size_t size;          /* of it all */
+} SafetensorsLayout;
+
+bool safetensors_lay_out(const Result *result, Arena *arena, SafetensorsLayout *layout,
+                         Error *error);
+
 /* Arrays borrow from `bytes` where alignment allows, so a mapped file is not copied. Sizes are
  * checked; call geometry_validate() as well on a file that a user supplied. A file that does not
  * state its units gives a `meters_per_unit` of 0. */

@@ -2,7 +2,11 @@
 #include "formats/safetensors/safetensors.h"
 #include "formats/writers.h"
 
+#include <string.h>
+
 #define HEADER_ALIGNMENT 64
+#define LARGE_RESULT ((size_t)1 << 20)
+#define LARGE_HEADER_ALIGNMENT 32768
 
 typedef struct {
     const char *name;
@@ -10,8 +14,8 @@ typedef struct {
     int rank;
     size_t shape[3];
     const void *data;
-    const IndexLists *lengths_of; /* instead of data */
     size_t size;
+    bool is_keyed;
 } Tensor;
 
 typedef struct {
@@ -36,12 +40,11 @@ static const char *array_path(Arena *arena, const Geometry *geometry, int positi
     return path ? path : "";
 }
 
-static Tensor *add_vector(Tensors *tensors, const char *name, const char *type, size_t item_size,
-                          int count, const void *data)
+static void add_vector(Tensors *tensors, const char *name, const char *type, size_t item_size,
+                       int count, const void *data)
 {
-    Tensor *tensor = &tensors->items[tensors->count++];
-    *tensor = (Tensor){name, type, 1, {(size_t)count}, data, .size = item_size * (size_t)count};
-    return tensor;
+    tensors->items[tensors->count++] =
+        (Tensor){name, type, 1, {(size_t)count}, data, item_size * (size_t)count};
 }
 
 static void add_keys(Tensors *tensors, const SceneItem *item)
@@ -66,6 +69,7 @@ static void add_arrays(Tensors *tensors, const SceneItem *item)
             .type = array->type == VALUE_FLOAT ? "F32" : "I32",
             .data = array->data,
             .size = sizeof(float) * array_sample_size(array) * (size_t)array_sample_count(array),
+            .is_keyed = array->keys.count > 0,
         };
         if (array->keys.count)
             tensor.shape[tensor.rank++] = (size_t)array->keys.count;
@@ -80,9 +84,11 @@ static void add_lists(Tensors *tensors, const char *name, const char *kind, cons
 {
     if (!lists->count)
         return;
+    int32_t *lengths = ARENA_UNFILLED(tensors->arena, int32_t, lists->count);
+    for (int list = 0; lengths && list < lists->count; list++)
+        lengths[list] = index_list_length(lists, list);
     add_vector(tensors, arena_printf(tensors->arena, "%s/%s_counts", name, kind), "I32",
-               sizeof(int32_t), lists->count, NULL)
-        ->lengths_of = lists;
+               sizeof(int32_t), lists->count, lengths);
     add_vector(tensors, arena_printf(tensors->arena, "%s/%s_indices", name, kind), "I32",
                sizeof(int32_t), index_lists_total(lists), lists->indices);
 }
@@ -141,6 +147,8 @@ static bool make_header(const Tensors *tensors, const char *metadata, Stream *he
 {
     if (!stream_open(header, NULL, tensors->arena, error))
         return false;
+    uint64_t length = 0;
+    stream_bytes(header, &length, sizeof length);
     stream_text(header, "{\"__metadata__\":{\"ropewalk\":");
     stream_json_string(header, metadata);
     stream_char(header, '}');
@@ -155,37 +163,44 @@ static bool make_header(const Tensors *tensors, const char *metadata, Stream *he
         offset += tensor->size;
     }
     stream_char(header, '}');
-    while ((sizeof(uint64_t) + header->used) % HEADER_ALIGNMENT)
+    size_t alignment = offset < LARGE_RESULT ? HEADER_ALIGNMENT : LARGE_HEADER_ALIGNMENT;
+    for (size_t room = -header->used % alignment; room > 0; room--)
         stream_char(header, ' ');
+    length = header->used - sizeof length;
+    memcpy(header->buffer, &length, sizeof length);
     return stream_finish(header, error);
 }
 
-static void write_tensor(Stream *out, const Tensor *tensor)
+bool safetensors_lay_out(const Result *result, Arena *arena, SafetensorsLayout *layout,
+                         Error *error)
 {
-    if (!tensor->lengths_of) {
-        stream_bytes(out, tensor->data, tensor->size);
-        return;
+    Tensors tensors;
+    Stream metadata, header;
+    if (!list_tensors(&result->geometry, arena, &tensors, error) ||
+        !make_metadata(result, arena, &metadata, error) ||
+        !make_header(&tensors, metadata.buffer, &header, error))
+        return false;
+    *layout = (SafetensorsLayout){{(const uint8_t *)header.buffer, header.used},
+                                  tensors.count,
+                                  ARENA_ARRAY(arena, TensorBytes, tensors.count),
+                                  header.used};
+    for (int i = 0; layout->tensors && i < tensors.count; i++) {
+        const Tensor *tensor = &tensors.items[i];
+        layout->tensors[i] = (TensorBytes){{tensor->data, tensor->size}, tensor->is_keyed};
+        layout->size += tensor->size;
     }
-    for (int list = 0; list < tensor->lengths_of->count; list++) {
-        int32_t length = index_list_length(tensor->lengths_of, list);
-        stream_bytes(out, &length, sizeof length);
-    }
+    return arena_ok(arena, error);
 }
 
 bool safetensors_stream(const Selection *selection, const void *options, Stream *out, Error *error)
 {
     (void)options;
-    Tensors tensors;
-    Stream metadata, header;
-    if (!list_tensors(&selection->result.geometry, out->arena, &tensors, error) ||
-        !make_metadata(&selection->result, out->arena, &metadata, error) ||
-        !make_header(&tensors, metadata.buffer, &header, error))
+    SafetensorsLayout layout;
+    if (!safetensors_lay_out(&selection->result, out->arena, &layout, error))
         return false;
-    uint64_t header_size = header.used;
-    stream_bytes(out, &header_size, sizeof header_size);
-    stream_bytes(out, header.buffer, header.used);
-    for (int i = 0; i < tensors.count; i++)
-        write_tensor(out, &tensors.items[i]);
+    stream_bytes(out, layout.header.data, layout.header.size);
+    for (int i = 0; i < layout.count; i++)
+        stream_bytes(out, layout.tensors[i].bytes.data, layout.tensors[i].bytes.size);
     return true;
 }
 
