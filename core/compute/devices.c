@@ -9,8 +9,10 @@
 
 #define MAX_DEVICES 33
 
-/* Below this many points times frames, no GPU could save the time that it takes to open. */
+/* Below this many points times frames, no GPU could save the time that it takes to use. The larger
+ * is a second or two on a CPU, against loading a driver, testing it and building the programs. */
 #define WORK_FOR_A_GPU 1e6
+#define WORK_TO_OPEN_A_GPU 2e7
 /* The forecast is rough, so a GPU must win it clearly. */
 #define SPEED_FOR_A_GPU 1.5
 #define BYTES_PER_POINT 12
@@ -187,9 +189,10 @@ bool device_pays(const DeviceCosts *gpu, const DeviceCosts *cpu, Workload work)
 }
 
 /* NULL if the work could suit a GPU. */
-static const char *reason_against_work(Workload work)
+static const char *reason_against_work(const DeviceOptions *options, Workload work)
 {
-    if (work.points * work.frames < WORK_FOR_A_GPU)
+    bool pays_for_opening = options->is_for_one_job && !options->gpu_layout;
+    if (work.points * work.frames < (pays_for_opening ? WORK_TO_OPEN_A_GPU : WORK_FOR_A_GPU))
         return "the work is too small to pay for a GPU";
     /* Each item of such a launch may also run long enough to trip a display's watchdog. */
     return work.width < WIDE_LAUNCH ? "the work has too few independent parts to fill a GPU" : NULL;
@@ -211,7 +214,7 @@ static const char *reason_against(Devices *devices, int index)
 static int choose_automatically(Devices *devices, Workload work, const char **reason)
 {
     /* First, since loading the drivers takes longer than a small job. */
-    *reason = reason_against_work(work);
+    *reason = reason_against_work(&devices->options, work);
     if (*reason)
         return 0;
     int count = devices_count(devices), best = 0;

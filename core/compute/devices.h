@@ -9,6 +9,7 @@ typedef struct {
     int threads; /* 0 means every core that the process may use */
     Instructions instructions;
     const char *auto_device; /* the only GPU that `auto` may take, so workers do not share one */
+    bool is_for_one_job;     /* which must then repay the whole cost of opening a GPU */
     bool gpu_layout;         /* treat every OpenCL device as a GPU, for tests */
     int injected_faults;     /* for tests: this many OpenCL stages fail at their first launch */
     /* Optional: called before and after drivers are loaded or build a program, which can take many

@@ -130,6 +130,13 @@ def test_a_run_with_no_service_outlives_its_driver(interposed, daemon, tmp_path,
     assert out.read_bytes() == run(daemon, worth_a_gpu(0, "cpu"))[1]
 
 
+def test_and_loads_none_for_work_that_could_not_repay_that(interposed, tmp_path):
+    env, driver = interposed
+    driver.crashes_on_load = True
+    done = ropewalk(None, "run", save_job(tmp_path, worth_a_gpu()), "--json", env=env)
+    assert json.loads(done.stdout)["attempts"] == 1
+
+
 def test_a_slow_compiler_does_not_use_up_the_spare_workers_time(watched):
     own, driver = watched(quick_seconds=2)
     tubes = {**tiny(), "device": "opencl"}

@@ -61,7 +61,8 @@ static bool is_not_interrupted(void *unused, Error *error)
 static bool solve(Attempt *attempt, Job *job, Devices **devices, Error *error)
 {
     Conversion *conversion = &attempt->conversion;
-    DeviceOptions options = {.on_build = on_build, .build_data = attempt->pulse};
+    DeviceOptions options = {
+        .is_for_one_job = true, .on_build = on_build, .build_data = attempt->pulse};
     device_options_from_environment(&options);
     if (!devices_open(&options, devices, error) ||
         !job_load_inputs(job, &attempt->local->storage, NULL, error))

@@ -1,7 +1,6 @@
 """Whole shots, from `ropewalk run` to the file on disk. Usage: shots.py BUILD [BUILD_OF_1.0.0]
 
-Each run starts its own daemon, so nothing is reused and no page is warm. OpenCL drivers are
-hidden, as on a node with no GPU.
+There is no service, so nothing is reused and no page is warm.
 """
 
 import json
@@ -108,7 +107,6 @@ def race_stages(build: Path, release: Path) -> None:
 def main(build: Path, release: Path | None = None) -> None:
     os.environ.pop("ROPEWALK_URL", None)
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["OCL_ICD_VENDORS"] = folder
         out = Path(folder, "shot.safetensors")
         if named := os.environ.get("ROPEWALK_TEST_DATA"):
             data = Path(named).resolve()
