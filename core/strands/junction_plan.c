@@ -1,319 +1,217 @@
-/* Works out once which blocks each step of the factorisation touches, and who takes which. */
+/* Works out once where each front lies in memory, and which blocks it takes from its children. */
 #include "strands/junction_plan.h"
 #include "lib/maths_double.h"
 #include "strands/graph.h"
 #include "strands_junctions_kernels.h"
 
-#include <string.h>
-
-/* One item finishes a panel, so a wider one would leave threads idle. */
-#define WIDEST_PANEL 16
-
-/* Work is counted in block products. */
-#define COLUMN_OVERHEAD 40
-#define WORTH_SHARING 20000
-#define WORTH_A_DRIVERS_LAUNCHES 500000
-#define LEAST_FOR_A_RUN 2000
-#define FARM_THREADS 64
-#define RUNS_PER_THREAD 4
-#define WORK_FOR_A_TEAM 1000
-
-/* Each costs three launches. */
-#define MOST_LEVELS 32
-
 typedef struct {
-    int32_t first, width;
-    int32_t parent; /* a panel, or -1 */
-    int32_t level;  /* at the top, counted from 0; otherwise -1 */
-    double work;    /* with its subtree's */
-} Panel;
-
-typedef struct {
-    const IndexLists *rows;
+    Fronts fronts;
+    Device *device;
     Arena *arena;
-    int count;
-    Panel *panels;
-    int32_t *column_panels;
-    JunctionColumn *columns;
-    JunctionUpdate *updates;
-    int32_t *targets;
-    size_t floats, update_count, target_count;
+    Junctions *junctions;
 } Plan;
 
 /* No buffer is empty. */
-static Buffer *list_input(Device *device, const void *items, size_t count, size_t size)
+static Buffer *list_input(Device *device, const void *items, int count, size_t size)
 {
-    return count ? device_input(device, items, count * size) : device_scratch(device, size);
+    return count ? device_input(device, items, (size_t)count * size) : device_scratch(device, size);
 }
 
-static int last_column(const Panel *panel)
+/* Of floats, however the fronts are shared out: no device may refuse what another takes. */
+static double most_memory(const Fronts *fronts)
 {
-    return panel->first + panel->width - 1;
+    double floats = 0;
+    for (const JunctionFront *front = fronts->items; front < fronts->items + fronts->count; front++)
+        floats += (double)front->width * pivot_stride(*front) +
+                  PAIR_FLOATS / 4.0 * front->rows * front->rows;
+    return floats;
 }
 
-static bool continues_panel(const IndexLists *rows, int column)
+static bool stays_in_run(const Plan *plan, int front)
 {
-    return column > 0 &&
-           index_list_length(rows, column - 1) == index_list_length(rows, column) + 1 &&
-           index_list(rows, column - 1)[0] == column;
+    const int32_t *runs = plan->junctions->shares.front_runs;
+    int parent = plan->fronts.parents[front];
+    return parent >= 0 && runs[parent] == runs[front];
 }
 
-static void find_panels(Plan *plan)
+/* What a front leaves is dead once its parent has it. A run keeps that on two stacks, back to back,
+ * and so in cache: a front is on one, and its children on the other. Returns the floats used. */
+static int lay_out_run(Plan *plan, const int32_t *run, int count, const uint8_t *sides, int floats)
 {
-    for (int column = 0; column < plan->rows->count; column++) {
-        if (!continues_panel(plan->rows, column) ||
-            plan->panels[plan->count - 1].width == WIDEST_PANEL)
-            plan->panels[plan->count++].first = column;
-        plan->panels[plan->count - 1].width++;
-        plan->column_panels[column] = plan->count - 1;
-    }
-}
-
-/* Returns all the work. */
-static double weigh_panels(Plan *plan)
-{
-    const IndexLists *rows = plan->rows;
-    double total = 0;
-    for (int column = 0; column < rows->count; column++) {
-        int count = index_list_length(rows, column);
-        plan->panels[plan->column_panels[column]].work += COLUMN_OVERHEAD + 3 * count;
-        for (int i = 0; i < count; i++)
-            plan->panels[plan->column_panels[index_list(rows, column)[i]]].work += count - i;
-    }
-    for (Panel *panel = plan->panels; panel < plan->panels + plan->count; panel++) {
-        int last = last_column(panel);
-        panel->parent =
-            index_list_length(rows, last) ? plan->column_panels[index_list(rows, last)[0]] : -1;
-        *(panel->parent >= 0 ? &plan->panels[panel->parent].work : &total) += panel->work;
-    }
-    return total;
-}
-
-/* Puts panels with more work under them at the top, and returns how many levels that has. */
-static int find_levels(Plan *plan, double most_work)
-{
-    int levels = 0;
-    for (int i = 0; i < plan->count; i++)
-        plan->panels[i].level = plan->panels[i].work > most_work ? 0 : -1;
-    for (const Panel *panel = plan->panels; panel < plan->panels + plan->count; panel++) {
-        levels = max_i(levels, panel->level + 1);
-        if (panel->level >= 0 && panel->parent >= 0)
-            plan->panels[panel->parent].level =
-                max_i(plan->panels[panel->parent].level, panel->level + 1);
-    }
-    return levels;
-}
-
-/* One native thread takes a farm node's plan. That costs it 1%, and its launches then show what the
- * node could share. */
-static double work_for_a_run(const Device *device, double total)
-{
-    if (!device_has_vector_items(device))
-        return WORK_FOR_A_TEAM;
-    bool is_native = strcmp(device_id(device), "cpu") == 0;
-    int threads = device_thread_count(device);
-    if (total < (is_native ? WORTH_SHARING : WORTH_A_DRIVERS_LAUNCHES))
-        return total;
-    return max_d(total / (RUNS_PER_THREAD * (is_native && threads == 1 ? FARM_THREADS : threads)),
-                 LEAST_FOR_A_RUN);
-}
-
-/* A subtree's columns are consecutive, and so may several subtrees' be. Returns how many runs. */
-static int list_subtrees(const Plan *plan, double most_work, JunctionRun *runs)
-{
-    int count = 0, first = 0;
-    double work = 0;
-    for (const Panel *panel = plan->panels; panel < plan->panels + plan->count; panel++) {
-        if (panel->level < 0 && panel->parent >= 0 && plan->panels[panel->parent].level < 0)
-            continue;
-        if (panel->level < 0) {
-            if (!count || runs[count - 1].end < first || work + panel->work > most_work) {
-                runs[count++].first = first;
-                work = 0;
-            }
-            runs[count - 1].end = last_column(panel) + 1;
-            work += panel->work;
+    const Fronts *fronts = &plan->fronts;
+    int tops[2] = {0}, highest[2] = {0};
+    for (const int32_t *at = run; at < run + count; at++) {
+        JunctionFront *front = fronts->items + *at;
+        int side = sides[*at], size = column_place(front->rows);
+        front->pivots = floats;
+        floats += front->width * pivot_stride(*front);
+        if (stays_in_run(plan, *at)) {
+            front->rest = side ? -tops[1] - size : tops[0];
+            highest[side] = max_i(highest[side], tops[side] += size);
+        } else {
+            front->rest = floats;
+            floats += size;
         }
-        first = last_column(panel) + 1;
+        for (int i = 0; i < index_list_length(&fronts->children, *at); i++) {
+            int child = index_list(&fronts->children, *at)[i];
+            tops[!side] -= stays_in_run(plan, child) ? column_place(fronts->items[child].rows) : 0;
+        }
     }
-    return count;
+    for (const int32_t *at = run; at < run + count; at++)
+        fronts->items[*at].rest += stays_in_run(plan, *at) ? floats + highest[1] : 0;
+    return floats + highest[0] + highest[1];
 }
 
-static bool share_out(Plan *plan, Device *device, Junctions *junctions, Error *error)
+static bool lay_out(Plan *plan, Error *error)
 {
-    double most_work = work_for_a_run(device, weigh_panels(plan));
-    while (find_levels(plan, most_work) > MOST_LEVELS)
-        most_work *= 2;
-    int levels = find_levels(plan, most_work), columns = plan->rows->count;
-    JunctionRun *runs = ARENA_ARRAY(plan->arena, JunctionRun, plan->count);
-    int32_t *keys = ARENA_ARRAY(plan->arena, int32_t, plan->count + columns);
+    const Fronts *fronts = &plan->fronts;
+    Junctions *junctions = plan->junctions;
+    const IndexLists *runs = &junctions->shares.runs;
+    uint8_t *sides = ARENA_UNFILLED(plan->arena, uint8_t, fronts->count);
+    JunctionFront *in_runs = ARENA_UNFILLED(plan->arena, JunctionFront, fronts->count);
     if (!arena_ok(plan->arena, error))
         return false;
-    for (int i = 0; i < plan->count + columns; i++)
-        keys[i] = plan->panels[i < plan->count ? i : plan->column_panels[i - plan->count]].level;
-    IndexLists *panels = &junctions->level_panels, *top = &junctions->level_columns;
-    if (!group_by_key(keys, plan->count, levels, plan->arena, panels, error) ||
-        !group_by_key(keys + plan->count, columns, levels, plan->arena, top, error))
+    for (int i = fronts->count - 1; i >= 0; i--)
+        sides[i] = fronts->parents[i] >= 0 && !sides[fronts->parents[i]];
+    int floats = 0;
+    for (int run = 0; run < runs->count; run++)
+        floats =
+            lay_out_run(plan, index_list(runs, run), index_list_length(runs, run), sides, floats);
+    for (int at = 0; at < fronts->count; at++)
+        in_runs[at] = fronts->items[runs->indices[at]];
+    size_t bytes = (size_t)floats * sizeof(float);
+    junctions->factor = device_output(plan->device, arena_unfilled(plan->arena, bytes, 1), bytes);
+    junctions->fronts = list_input(plan->device, in_runs, fronts->count, sizeof *in_runs);
+    junctions->runs = list_input(plan->device, runs->offsets, runs->count + 1, sizeof(int32_t));
+    junctions->rows = list_input(plan->device, fronts->rows, fronts->row_count, sizeof(int32_t));
+    return arena_ok(plan->arena, error);
+}
+
+/* Of the levels between the first and the last. */
+static bool list_columns(Plan *plan, Error *error)
+{
+    Junctions *junctions = plan->junctions;
+    const JunctionRuns *shares = &junctions->shares;
+    JunctionColumn *columns = ARENA_UNFILLED(plan->arena, JunctionColumn, plan->fronts.row_count);
+    if (!arena_ok(plan->arena, error))
         return false;
-    int count = junctions->subtree_runs = list_subtrees(plan, most_work, runs);
-    for (int at = 0; at < index_lists_total(panels); at++) {
-        const Panel *panel = plan->panels + panels->indices[at];
-        runs[count++] = (JunctionRun){panel->first, last_column(panel) + 1};
+    int count = 0;
+    for (int level = 1; level + 1 < shares->level_count; level++) {
+        for (int run = shares->level_runs[level]; run < shares->level_runs[level + 1]; run++) {
+            /* Long and short columns take turns, so that any range of them is a fair share. */
+            int rows = plan->fronts.items[index_list(&shares->runs, run)[0]].rows;
+            for (int i = 1; i < rows; i++)
+                columns[count++] =
+                    (JunctionColumn){shares->runs.offsets[run], i % 2 ? rows - 1 - i / 2 : i / 2};
+        }
+        junctions->level_columns[level + 1] = count;
     }
-    junctions->runs = list_input(device, runs, (size_t)count, sizeof *runs);
-    junctions->top =
-        list_input(device, top->indices, (size_t)index_lists_total(top), sizeof(int32_t));
+    junctions->columns = list_input(plan->device, columns, count, sizeof *columns);
     return true;
 }
 
-/* How many rows below its diagonal a column has this one. */
-static int row_position(const IndexLists *rows, int column, int row)
-{
-    const int32_t *list = index_list(rows, column);
-    int low = 0, high = index_list_length(rows, column);
-    while (low < high) {
-        int middle = (low + high) / 2;
-        if (list[middle] <= row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+typedef struct {
+    int32_t *places; /* by junction: its row in the front in hand */
+    /* By row. */
+    int32_t *targets, *fed;
+    JunctionFeed *feeds;
+    JunctionEnd *ends;
+} Wiring;
 
-static bool starts_run(const Plan *plan, const int32_t *below, int i)
+static void wire_child(const Fronts *fronts, const JunctionFront *parent,
+                       const JunctionFront *child, const Wiring *wiring)
 {
-    return i == 0 || plan->column_panels[below[i]] != plan->column_panels[below[i - 1]];
-}
-
-static void lay_out_panel(Plan *plan, const Panel *panel)
-{
-    const int32_t *below = index_list(plan->rows, last_column(panel));
-    int below_count = index_list_length(plan->rows, last_column(panel));
-    int stride = BLOCK_ROW * (panel->width + below_count + 2);
-    for (int k = 0; k < panel->width; k++) {
-        JunctionColumn *column = &plan->columns[panel->first + k];
-        column->diagonal = (int32_t)(plan->floats + (size_t)k * (3 * (size_t)stride + BLOCK_ROW));
-        column->stride = stride;
-        column->rows = index_list_length(plan->rows, panel->first + k) + 1;
-        column->first_row = plan->rows->offsets[panel->first + k];
-        column->own_depth = k;
-    }
-    plan->floats += 3 * (size_t)panel->width * (size_t)stride;
-    for (int i = 0; i < below_count; i++) {
-        plan->columns[below[i]].end_update++;
-        plan->target_count += starts_run(plan, below, i) ? (size_t)(below_count - i + 1) : 0;
+    for (int row = 1, at = child->first_row + 1; row < child->rows; row++, at++) {
+        int place = wiring->places[fronts->rows[at]];
+        wiring->targets[at] = row_place(place);
+        wiring->fed[at] = parent->first_row + place;
+        wiring->feeds[at] = (JunctionFeed){child->rest + column_place(row), row, child->first_row};
     }
 }
 
-/* Columns of one panel share their targets. */
-static void list_updates(Plan *plan, const Panel *panel)
+static void wire_front(const Fronts *fronts, int index, const JunctionSpans *spans, int movable,
+                       const Wiring *wiring)
 {
-    const int32_t *below = index_list(plan->rows, last_column(panel));
-    int count = index_list_length(plan->rows, last_column(panel));
-    const JunctionColumn *source = plan->columns + panel->first;
-    for (int i = 0; i < count; i++) {
-        JunctionColumn *column = &plan->columns[below[i]];
-        for (int j = i; j <= count && starts_run(plan, below, i); j++)
-            plan->targets[plan->target_count++] =
-                BLOCK_ROW *
-                (j < count ? row_position(plan->rows, below[i], below[j]) : column->rows);
-        plan->updates[column->end_update++] = (JunctionUpdate){
-            source->diagonal + BLOCK_ROW * (panel->width + i), source->stride, panel->width,
-            count - i, (int32_t)plan->target_count - (count - i + 1)};
-    }
-}
-
-static bool plan_updates(Plan *plan, Error *error)
-{
-    for (int i = 0; i < plan->count; i++)
-        lay_out_panel(plan, plan->panels + i);
-    if (plan->floats > INT32_MAX || plan->target_count > INT32_MAX)
-        return error_set(error, ERROR_TOO_LARGE,
-                         "the curves' %d junctions are too many to simulate", plan->rows->count);
-    for (int i = 0; i < plan->rows->count; i++) {
-        JunctionColumn *column = &plan->columns[i];
-        int count = column->end_update;
-        column->first_update = column->end_update = (int32_t)plan->update_count;
-        plan->update_count += (size_t)count;
-    }
-    plan->updates = ARENA_ARRAY(plan->arena, JunctionUpdate, plan->update_count);
-    plan->targets = ARENA_ARRAY(plan->arena, int32_t, plan->target_count);
-    if (!arena_ok(plan->arena, error))
-        return false;
-    plan->target_count = 0;
-    for (int i = 0; i < plan->count; i++)
-        list_updates(plan, plan->panels + i);
-    return true;
-}
-
-static void list_ends(Plan *plan, const JunctionSpans *spans, JunctionEnd *ends)
-{
-    for (int own = 0; own < plan->rows->count; own++) {
-        JunctionColumn *column = &plan->columns[own];
-        column->first_end = spans->ends->offsets[own];
-        column->end_end = spans->ends->offsets[own + 1];
-        for (int at = column->first_end; at < column->end_end; at++) {
+    const JunctionFront *front = fronts->items + index;
+    for (int row = 1; row < front->rows + front->width; row++)
+        wiring->places[fronts->rows[front->first_row + row]] = row;
+    for (int i = 0; i < index_list_length(&fronts->children, index); i++)
+        wire_child(fronts, front, fronts->items + index_list(&fronts->children, index)[i], wiring);
+    for (int own = front->first; own < front->first + front->width; own++)
+        for (int at = spans->ends->offsets[own]; at < spans->ends->offsets[own + 1]; at++) {
             int end = spans->ends->indices[at], other = spans->junctions[end ^ 1];
-            int row = other < plan->rows->count ? row_position(plan->rows, own, other) : 0;
-            ends[at] = (JunctionEnd){end, BLOCK_ROW * row};
+            bool is_later = other > own && other < movable;
+            wiring->ends[at] = (JunctionEnd){end, is_later ? row_place(wiring->places[other]) : 0};
         }
-    }
+}
+
+static bool wire(Plan *plan, const JunctionSpans *spans, int movable, Error *error)
+{
+    const Fronts *fronts = &plan->fronts;
+    Arena *arena = plan->arena;
+    int rows = fronts->row_count, end_count = spans->ends->offsets[movable] + ENDS_AHEAD;
+    Wiring wiring = {ARENA_UNFILLED(arena, int32_t, movable), ARENA_ARRAY(arena, int32_t, rows),
+                     ARENA_UNFILLED(arena, int32_t, rows), ARENA_UNFILLED(arena, JunctionFeed, rows),
+                     ARENA_ARRAY(arena, JunctionEnd, end_count)};
+    JunctionFeed *feeds = ARENA_UNFILLED(arena, JunctionFeed, rows);
+    if (!arena_ok(arena, error))
+        return false;
+    for (int row = 0; row < rows; row++)
+        wiring.fed[row] = -1;
+    for (int i = 0; i < fronts->count; i++)
+        wire_front(fronts, i, spans, movable, &wiring);
+    IndexLists fed;
+    if (!group_by_key(wiring.fed, rows, rows, arena, &fed, error))
+        return false;
+    for (int at = 0; at < index_lists_total(&fed); at++)
+        feeds[at] = wiring.feeds[fed.indices[at]];
+    Device *device = plan->device;
+    Junctions *junctions = plan->junctions;
+    junctions->feed_starts = list_input(device, fed.offsets, rows + 1, sizeof(int32_t));
+    junctions->feeds = list_input(device, feeds, index_lists_total(&fed), sizeof *feeds);
+    junctions->targets = list_input(device, wiring.targets, rows, sizeof(int32_t));
+    junctions->end_starts = list_input(device, spans->ends->offsets, movable + 1, sizeof(int32_t));
+    junctions->ends = list_input(device, wiring.ends, end_count, sizeof(JunctionEnd));
+    return true;
 }
 
 bool junctions_plan(const Ordering *ordering, const JunctionSpans *spans, Device *device,
                     Arena *arena, Junctions *junctions, Error *error)
 {
-    const IndexLists *rows = &ordering->columns;
-    size_t count = (size_t)rows->count, end_count = (size_t)spans->ends->offsets[count];
-    *junctions = (Junctions){.spans_meet = end_count > count};
+    int movable = ordering->columns.count;
+    *junctions = (Junctions){.spans_meet = spans->ends->offsets[movable] > movable};
     if (!junctions->spans_meet)
         return true;
-    Plan plan = {rows, arena, .panels = ARENA_ARRAY(arena, Panel, count),
-                 .column_panels = ARENA_ARRAY(arena, int32_t, count),
-                 .columns = ARENA_ARRAY(arena, JunctionColumn, count)};
-    JunctionEnd *ends = ARENA_ARRAY(arena, JunctionEnd, end_count);
-    if (!arena_ok(arena, error))
+    Plan plan = {.device = device, .arena = arena, .junctions = junctions};
+    if (!fronts_find(ordering, arena, &plan.fronts, error))
         return false;
-    find_panels(&plan);
-    if (!share_out(&plan, device, junctions, error) || !plan_updates(&plan, error))
-        return false;
-    list_ends(&plan, spans, ends);
-    junctions->columns = list_input(device, plan.columns, count, sizeof *plan.columns);
-    junctions->updates = list_input(device, plan.updates, plan.update_count, sizeof *plan.updates);
-    junctions->targets = list_input(device, plan.targets, plan.target_count, sizeof(int32_t));
-    junctions->ends = list_input(device, ends, end_count, sizeof *ends);
-    junctions->rows =
-        list_input(device, rows->indices, (size_t)index_lists_total(rows), sizeof(int32_t));
-    junctions->factor = device_scratch(device, plan.floats * sizeof(float));
+    if (most_memory(&plan.fronts) > INT32_MAX)
+        return error_set(error, ERROR_TOO_LARGE,
+                         "the curves' %d junctions are too many to simulate", movable);
     junctions->moves =
         device_scratch(device, (size_t)spans->ends->count * MOVE_STRIDE * sizeof(float));
-    return true;
-}
-
-static void substitute(const Junctions *junctions, Device *device, int first, int count)
-{
-    launch_junction_substitute(device, count, first, junctions->runs, junctions->columns,
-                               junctions->rows, junctions->factor, junctions->moves);
+    return junction_runs_choose(&plan.fronts, device, arena, &junctions->shares, error) &&
+           lay_out(&plan, error) && list_columns(&plan, error) && wire(&plan, spans, movable, error);
 }
 
 void junctions_solve(const Junctions *junctions, Device *device, Buffer *table)
 {
-    const IndexLists *panels = &junctions->level_panels, *top = &junctions->level_columns;
-    int subtrees = junctions->subtree_runs;
-    launch_junction_factor(device, subtrees, junctions->runs, junctions->columns,
-                           junctions->updates, junctions->targets, junctions->ends, table,
-                           junctions->factor);
-    for (int level = 0; level < panels->count; level++) {
-        launch_junction_gather(device, index_list_length(top, level), top->offsets[level],
-                               junctions->top, junctions->columns, junctions->updates,
-                               junctions->targets, junctions->ends, table, junctions->factor);
-        launch_junction_finish(device, index_list_length(panels, level),
-                               subtrees + panels->offsets[level], junctions->runs,
-                               junctions->columns, junctions->factor);
+    const int *runs = junctions->shares.level_runs, *columns = junctions->level_columns;
+    int last = junctions->shares.level_count - 1;
+    for (int level = 0; level <= last; level++) {
+        int reach = level == last ? REACH_MOVES : level ? REACH_PIVOTS : REACH_REST;
+        launch_junction_factor(device, runs[level + 1] - runs[level], runs[level], reach,
+                               junctions->runs, junctions->fronts, junctions->feed_starts,
+                               junctions->feeds, junctions->targets, junctions->end_starts,
+                               junctions->ends, table, junctions->rows, junctions->factor,
+                               junctions->moves);
+        if (reach == REACH_PIVOTS)
+            launch_junction_leave(device, columns[level + 1] - columns[level], columns[level],
+                                  junctions->columns, junctions->fronts, junctions->feed_starts,
+                                  junctions->feeds, junctions->targets, junctions->factor);
     }
-    for (int level = panels->count - 1; level >= 0; level--)
-        substitute(junctions, device, subtrees + panels->offsets[level],
-                   index_list_length(panels, level));
-    substitute(junctions, device, 0, subtrees);
+    for (int level = last - 1; level >= 0; level--)
+        launch_junction_substitute(device, runs[level + 1] - runs[level], runs[level],
+                                   junctions->runs, junctions->fronts, junctions->rows,
+                                   junctions->factor, junctions->moves);
 }

@@ -2,17 +2,14 @@
  * factorisation once, and kernels/strands/junctions.cl carries it out. */
 #pragma once
 
-#include "compute/device.h"
-#include "strands/ordering.h"
+#include "strands/junction_runs.h"
 
 typedef struct {
     bool spans_meet; /* at any junction that can ever move freely; otherwise nothing is planned */
-    /* Light subtrees are factored whole, in one launch. The top of the tree follows by levels. */
-    int subtree_runs;
-    IndexLists level_panels, level_columns; /* only their offsets */
-    Buffer *runs;                           /* the subtrees', then a panel's each */
-    Buffer *top;                            /* its columns, by level */
-    Buffer *columns, *updates, *targets, *ends, *rows, *factor;
+    JunctionRuns shares;
+    int level_columns[MOST_LEVELS + 1]; /* where each level's start in `columns` */
+    Buffer *runs, *fronts, *columns, *rows, *feed_starts, *feeds, *targets, *end_starts, *ends;
+    Buffer *factor;
     Buffer *moves; /* by junction; meaningless where one is held */
 } Junctions;
 

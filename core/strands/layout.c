@@ -2,6 +2,8 @@
 
 #include "strands/graph.h"
 
+#define REGIONS 64
+
 /* On a GPU a batch is as wide as the work-items that read memory together. */
 static bool allocate(const IndexLists *by_length, const Network *network, Arena *arena,
                      Layout *layout, Error *error)
@@ -19,7 +21,6 @@ static bool allocate(const IndexLists *by_length, const Network *network, Arena 
     layout->slot_edges = ARENA_UNFILLED(arena, int32_t, layout->slot_count);
     layout->node_slots = ARENA_ARRAY(arena, int32_t, network->node_count);
     layout->edge_slots = ARENA_UNFILLED(arena, int32_t, network->edge_count);
-    layout->node_junctions = ARENA_UNFILLED(arena, int32_t, network->node_count);
     return arena_ok(arena, error);
 }
 
@@ -42,14 +43,36 @@ static void place_span(const Network *network, NetworkSpan span, int place, Layo
     }
 }
 
-static bool batch_spans(const Network *network, Arena *arena, Layout *layout, Error *error)
+static int span_end(const Network *network, int end)
+{
+    NetworkSpan span = network->spans[end / 2];
+    return network->steps[span.first + (end % 2 ? span.edge_count : 0)].node;
+}
+
+/* Within a length, spans go by regions of the junctions' order. A thread then condenses much the
+ * same part of the network as it factors. */
+static int span_key(const Network *network, int span, int movable, const Layout *layout)
+{
+    int64_t junction = min_i(layout->node_junctions[span_end(network, 2 * span)],
+                             layout->node_junctions[span_end(network, 2 * span + 1)]);
+    return REGIONS * network->spans[span].edge_count +
+           (junction < movable ? (int)(REGIONS * junction / movable) : 0);
+}
+
+static bool batch_spans(const Network *network, int movable, Arena *arena, Layout *layout,
+                        Error *error)
 {
     IndexLists by_length;
-    int32_t *lengths = ARENA_ARRAY(arena, int32_t, network->span_count);
-    for (int i = 0; lengths && i < network->span_count; i++)
-        lengths[i] = network->spans[i].edge_count;
-    if (!group_by_key(lengths, network->span_count, SPAN_MAX_EDGES + 1, arena, &by_length, error) ||
-        !allocate(&by_length, network, arena, layout, error))
+    int32_t *keys = ARENA_UNFILLED(arena, int32_t, network->span_count);
+    for (int i = 0; keys && i < network->span_count; i++)
+        keys[i] = span_key(network, i, movable, layout);
+    if (!group_by_key(keys, network->span_count, REGIONS * (SPAN_MAX_EDGES + 1), arena, &by_length,
+                      error))
+        return false;
+    by_length.count /= REGIONS;
+    for (int edges = 0; edges <= by_length.count; edges++)
+        by_length.offsets[edges] = by_length.offsets[REGIONS * edges];
+    if (!allocate(&by_length, network, arena, layout, error))
         return false;
     int place = 0, row = 0;
     for (int edges = 1; edges <= SPAN_MAX_EDGES; edges++) {
@@ -65,12 +88,6 @@ static bool batch_spans(const Network *network, Arena *arena, Layout *layout, Er
         }
     }
     return true;
-}
-
-static int span_end(const Network *network, int end)
-{
-    NetworkSpan span = network->spans[end / 2];
-    return network->steps[span.first + (end % 2 ? span.edge_count : 0)].node;
 }
 
 /* Pins that hold for the whole shot come last, and stay out of the factorisation. Returns how many
@@ -129,7 +146,8 @@ bool layout_build(const StrandNetwork *given, const Network *network, const Shot
     bool has_vectors = device_has_vector_items(device);
     *layout = (Layout){.width = has_vectors ? VECTOR_BATCH_WIDTH : SCALAR_BATCH_WIDTH,
                        .lanes = has_vectors ? VECTOR_BATCH_WIDTH : 1};
-    if (!batch_spans(network, arena, layout, error))
+    layout->node_junctions = ARENA_UNFILLED(arena, int32_t, network->node_count);
+    if (!arena_ok(arena, error))
         return false;
     Ordering ordering;
     int movable = number_junctions(given, network, shot, layout);
@@ -140,7 +158,7 @@ bool layout_build(const StrandNetwork *given, const Network *network, const Shot
         if (*junction >= 0 && *junction < movable)
             *junction = ordering.places[*junction];
     }
-    if (!list_ends(layout, arena, error))
+    if (!batch_spans(network, movable, arena, layout, error) || !list_ends(layout, arena, error))
         return false;
     JunctionSpans spans = {&layout->junction_ends, layout->end_junctions};
     return junctions_plan(&ordering, &spans, device, arena, junctions, error);

@@ -1,6 +1,5 @@
-/* Solves for the junctions. The factorisation is left-looking: each column gathers from the panels
- * before it in a fixed order, so no two items write one block, and any sharing out gives the same
- * bits. A team shares a column's rows.
+/* Solves for the junctions. A front takes what its children left in a fixed order, so no two items
+ * write one block, and any sharing out gives the same bits. A team shares a column's rows.
  *
  * Blocks are the springs between junctions, and to the ground. A pivot is their sum, and never what
  * is left of a diagonal after subtractions (as in Grassmann, Taksar and Heyman's elimination), so
@@ -11,70 +10,36 @@
 /* Of a block's trace: less is only rounding. */
 #define LEAST_PIVOT 0x1p-23f
 
-FUNC GLOBAL float *pair_at(GLOBAL float *diagonal, int pair)
-{
-    return diagonal + (size_t)(2 * pair + 1) * BLOCK_ROW;
-}
+/* A large network's spans have pushed the last solve out of cache. It is fetched this far ahead. */
+#define FLOATS_AHEAD 512
+
+typedef struct {
+    GLOBAL const int32_t *feed_starts;
+    GLOBAL const JunctionFeed *feeds;
+    GLOBAL const int32_t *targets;
+    GLOBAL float *factor;
+} Factoring;
+
+/* By junction, and the table that they index. */
+typedef struct {
+    GLOBAL const int32_t *starts;
+    GLOBAL const JunctionEnd *ends;
+    GLOBAL const float *table;
+} Ends;
 
 /* Two rows of a block column. */
 typedef struct {
     Float8 x, y, z;
 } RowPair;
 
-FUNC RowPair load_pair(GLOBAL const float *at, size_t stride)
+FUNC GLOBAL RowPair *pivot_column(JunctionFront front, int pivot, GLOBAL float *factor)
 {
-    RowPair pair = {load8(at), load8(at + stride), load8(at + 2 * stride)};
-    return pair;
+    return (GLOBAL RowPair *)(factor + (front.pivots + pivot * pivot_stride(front) + ROOT_FLOATS));
 }
 
-FUNC void store_pair(GLOBAL float *at, size_t stride, Float8 x, Float8 y, Float8 z)
+FUNC int pivot_rows(JunctionFront front, int pivot)
 {
-    store8(at, x);
-    store8(at + stride, y);
-    store8(at + 2 * stride, z);
-}
-
-FUNC void add_row(GLOBAL float *at, size_t stride, Quad x, Quad y, Quad z)
-{
-    QUAD_AT(at) += x;
-    QUAD_AT(at + stride) += y;
-    QUAD_AT(at + 2 * stride) += z;
-}
-
-FUNC void add_ends(JunctionColumn column, GLOBAL const JunctionEnd *ends, GLOBAL const float *table,
-                   GLOBAL float *diagonal)
-{
-    Quad x = quad_of(0.0f, 0.0f, 0.0f, 0.0f), y = x, z = x;
-    for (int at = column.first_end; at < column.end_end; at++) {
-        GLOBAL const float *ground = table + (size_t)ends[at].end * END_FLOATS + END_GROUND;
-        GLOBAL const float *spring = ground + (END_SPRING - END_GROUND);
-        x += QUAD_AT(ground);
-        y += QUAD_AT(ground + 4);
-        z += QUAD_AT(ground + 8);
-        if (ends[at].row)
-            add_row(diagonal + ends[at].row, (size_t)column.stride, QUAD_AT(spring),
-                    QUAD_AT(spring + 4), QUAD_AT(spring + 8));
-    }
-    add_row(diagonal + (size_t)column.rows * BLOCK_ROW, (size_t)column.stride, x, y, z);
-}
-
-FUNC void assemble(JunctionColumn column, GLOBAL const JunctionEnd *ends, GLOBAL const float *table,
-                   GLOBAL float *factor)
-{
-    GLOBAL float *diagonal = factor + column.diagonal;
-    Float8 zero = splat8(-0.0f); /* with +0, gcc would call memset three times for a few bytes */
-    TEAM_FOR (pair, (column.rows + 1) / 2)
-        store_pair(pair_at(diagonal, pair), (size_t)column.stride, zero, zero, zero);
-    team_sync();
-    if (team_rank() == 0)
-        add_ends(column, ends, table, diagonal);
-    team_sync();
-}
-
-FUNC RowPair pair_product(Float8 numbers, GLOBAL const float *pivots)
-{
-    RowPair product = {numbers * pivots[0], numbers * pivots[1], numbers * pivots[2]};
-    return product;
+    return front.rows + front.width - 1 - pivot;
 }
 
 FUNC RowPair pair_add(RowPair a, RowPair b)
@@ -83,109 +48,96 @@ FUNC RowPair pair_add(RowPair a, RowPair b)
     return sum;
 }
 
-/* Adds up one or two pairs of a panel's rows, times the transpose of the row at `pivots`. Two keep
- * the processor busy while each sum waits on the last. */
-FUNC void panel_products(GLOBAL float *pivots, int pair, int count, size_t stride, int width,
-                         RowPair *sums)
+FUNC RowPair pair_product(Float8 numbers, GLOBAL const float *multipliers)
 {
-    GLOBAL const float *rows = pair_at(pivots, pair);
-    for (int i = 0; i < count; i++)
-        sums[i] = pair_product(load8(rows + 8 * i), pivots);
-    for (int left = width;;) {
-        for (size_t k = 1; k < 3; k++)
-            for (int i = 0; i < count; i++)
-                sums[i] = pair_add(
-                    sums[i], pair_product(load8(rows + k * stride + 8 * i), pivots + k * stride));
-        if (!--left)
-            return;
-        rows += 3 * stride;
-        pivots += 3 * stride;
-        for (int i = 0; i < count; i++)
-            sums[i] = pair_add(sums[i], pair_product(load8(rows + 8 * i), pivots));
+    RowPair product = {numbers * multipliers[0], numbers * multipliers[1],
+                       numbers * multipliers[2]};
+    return product;
+}
+
+FUNC void add_row(GLOBAL float *at, Quad x, Quad y, Quad z)
+{
+    QUAD_AT(at) += x;
+    QUAD_AT(at + 8) += y;
+    QUAD_AT(at + 16) += z;
+}
+
+FUNC void add_ends(Ends ends, int junction, GLOBAL float *column)
+{
+    Quad x = quad_of(0.0f, 0.0f, 0.0f, 0.0f), y = x, z = x;
+    for (int at = ends.starts[junction], stop = ends.starts[junction + 1]; at < stop; at++) {
+        JunctionEnd end = ends.ends[at];
+        fetch_early(ends.table + (size_t)ends.ends[at + ENDS_AHEAD].end * END_FLOATS,
+                    sizeof(float[END_FLOATS]));
+        GLOBAL const float *ground = ends.table + (size_t)end.end * END_FLOATS + END_GROUND;
+        GLOBAL const float *spring = ground + (END_SPRING - END_GROUND);
+        x += QUAD_AT(ground);
+        y += QUAD_AT(ground + 4);
+        z += QUAD_AT(ground + 8);
+        if (end.row)
+            add_row(column + end.row, QUAD_AT(spring), QUAD_AT(spring + 4), QUAD_AT(spring + 8));
     }
+    add_row(column, x, y, z);
 }
 
-FUNC void add_low_row(GLOBAL float *at, size_t stride, RowPair sum)
+FUNC void add_feeds(Factoring all, int index, GLOBAL float *column)
 {
-    add_row(at, stride, low_quad(sum.x), low_quad(sum.y), low_quad(sum.z));
-}
-
-FUNC void add_high_row(GLOBAL float *at, size_t stride, RowPair sum)
-{
-    add_row(at, stride, high_quad(sum.x), high_quad(sum.y), high_quad(sum.z));
-}
-
-/* Most panels are one column, whose nine multipliers stay in registers. */
-FUNC void apply_narrow_update(GLOBAL float *source, JunctionUpdate update,
-                              GLOBAL const int32_t *rows, GLOBAL float *base, size_t stride)
-{
-    size_t along = (size_t)update.stride;
-    Vec3x8 x = vec3x8_splat(vec3_load(source, 0)), y = vec3x8_splat(vec3_load(source + along, 0));
-    Vec3x8 z = vec3x8_splat(vec3_load(source + 2 * along, 0));
-    TEAM_FOR (pair, (update.rows + 1) >> 1) {
-        RowPair own = load_pair(pair_at(source, pair), along);
-        RowPair sum = {own.x * x.x + own.y * y.x + own.z * z.x,
-                       own.x * x.y + own.y * y.y + own.z * z.y,
-                       own.x * x.z + own.y * y.z + own.z * z.z};
-        add_low_row(base + rows[2 * pair], stride, sum);
-        if (2 * pair + 1 < update.rows)
-            add_high_row(base + rows[2 * pair + 1], stride, sum);
-    }
-}
-
-FUNC void apply_wide_update(GLOBAL float *source, JunctionUpdate update, GLOBAL const int32_t *rows,
-                            GLOBAL float *base, size_t stride)
-{
-    TEAM_FOR (four, (update.rows + 3) >> 2) {
-        GLOBAL const int32_t *at = rows + 4 * four;
-        int left = update.rows - 4 * four;
-        RowPair sums[2];
-        if (left > 2) {
-            panel_products(source, 2 * four, 2, (size_t)update.stride, update.width, sums);
-            add_low_row(base + at[2], stride, sums[1]);
-            if (left > 3)
-                add_high_row(base + at[3], stride, sums[1]);
-        } else {
-            panel_products(source, 2 * four, 1, (size_t)update.stride, update.width, sums);
+    for (int at = all.feed_starts[index], stop = all.feed_starts[index + 1]; at < stop; at++) {
+        JunctionFeed feed = all.feeds[at];
+        GLOBAL const int32_t *targets = all.targets + feed.targets;
+        GLOBAL float *source = all.factor + feed.source;
+        team_sync();
+        TEAM_FOR (pair, feed.rows >> 1) {
+            GLOBAL float *from = source + (size_t)pair * PAIR_FLOATS;
+            GLOBAL float *low = column + targets[2 * pair], *high = column + targets[2 * pair + 1];
+            add_row(low, QUAD_AT(from), QUAD_AT(from + 8), QUAD_AT(from + 16));
+            add_row(high, QUAD_AT(from + 4), QUAD_AT(from + 12), QUAD_AT(from + 20));
         }
-        add_low_row(base + at[0], stride, sums[0]);
-        if (left > 1)
-            add_high_row(base + at[1], stride, sums[0]);
+        if (feed.rows & 1 && team_rank() == 0) {
+            GLOBAL float *from = source + row_place(feed.rows - 1);
+            add_row(column + targets[feed.rows - 1], QUAD_AT(from), QUAD_AT(from + 8),
+                    QUAD_AT(from + 16));
+        }
     }
 }
 
-FUNC void apply_update(JunctionColumn column, JunctionUpdate update, GLOBAL const int32_t *targets,
-                       GLOBAL float *factor)
+/* Over `width` pivots, adds up `count` pairs of their rows times the transpose of one row. Several
+ * pairs keep the processor busy while each sum waits on the last. */
+FUNC void add_up_pairs(GLOBAL const float *rows, GLOBAL const float *row, size_t stride, int width,
+                       int count, bool adds, GLOBAL RowPair *to)
 {
-    size_t stride = (size_t)column.stride;
-    GLOBAL float *source = factor + update.source;
-    GLOBAL float *base = factor + (column.diagonal - targets[update.targets]);
-    if (update.width == 1)
-        apply_narrow_update(source, update, targets + update.targets + 1, base, stride);
-    else
-        apply_wide_update(source, update, targets + update.targets + 1, base, stride);
-    team_sync();
+    RowPair sums[3];
+    UNROLLED for (int i = 0; i < count; i++) sums[i].x = sums[i].y = sums[i].z = splat8(0);
+    for (size_t pivot = 0; pivot < stride * (size_t)width; pivot += stride)
+        ROLLED for (size_t k = pivot; k != pivot + PAIR_FLOATS; k += 8)
+            UNROLLED for (int i = 0; i < count; i++) sums[i] =
+                pair_add(sums[i], pair_product(load8(rows + k + PAIR_FLOATS * i), row + k));
+    UNROLLED for (int i = 0; i < count; i++)
+    {
+        to[i].x = adds ? to[i].x + sums[i].x : sums[i].x;
+        to[i].y = adds ? to[i].y + sums[i].y : sums[i].y;
+        to[i].z = adds ? to[i].z + sums[i].z : sums[i].z;
+    }
 }
 
-FUNC void add_pair(GLOBAL float *at, size_t stride, RowPair more)
+/* What eliminating the first `width` pivots adds to a column. If that has an odd number of rows,
+ * its last pair's second is never read. */
+FUNC void add_up_column(JunctionFront front, int width, int index, bool adds, GLOBAL float *factor,
+                        GLOBAL RowPair *column)
 {
-    RowPair sum = pair_add(load_pair(at, stride), more);
-    store_pair(at, stride, sum.x, sum.y, sum.z);
-}
-
-FUNC void add_own_panel(JunctionColumn column, GLOBAL float *diagonal)
-{
-    size_t stride = (size_t)column.stride;
-    GLOBAL float *source = diagonal - 3 * stride * (size_t)column.own_depth;
-    TEAM_FOR (four, column.own_depth ? (column.rows + 3) / 4 : 0) {
-        RowPair sums[2];
-        if (column.rows - 4 * four > 2) {
-            panel_products(source, 2 * four, 2, stride, column.own_depth, sums);
-            add_pair(pair_at(diagonal, 2 * four + 1), stride, sums[1]);
-        } else {
-            panel_products(source, 2 * four, 1, stride, column.own_depth, sums);
-        }
-        add_pair(pair_at(diagonal, 2 * four), stride, sums[0]);
+    GLOBAL const float *first = (GLOBAL const float *)pivot_column(front, 0, factor);
+    GLOBAL const float *row = first + row_place(index);
+    size_t stride = (size_t)pivot_stride(front);
+    int pairs = (index + 1) >> 1;
+    TEAM_FOR (tile, (pairs + 2) / 3) {
+        GLOBAL const float *rows = first + (size_t)tile * 3 * PAIR_FLOATS;
+        int left = pairs - 3 * tile;
+        if (left > 2)
+            add_up_pairs(rows, row, stride, width, 3, adds, column + 3 * tile);
+        else if (left == 2)
+            add_up_pairs(rows, row, stride, width, 2, adds, column + 3 * tile);
+        else
+            add_up_pairs(rows, row, stride, width, 1, adds, column + 3 * tile);
     }
 }
 
@@ -195,17 +147,19 @@ typedef struct {
     Vec3 scales;
 } PivotRoot;
 
-FUNC PivotRoot pivot_root(JunctionColumn column, GLOBAL float *diagonal)
+FUNC PivotRoot pivot_root(GLOBAL RowPair *column, int rows)
 {
     RowPair sum = {splat8(0), splat8(0), splat8(0)};
-    for (int pair = 0; 2 * pair < column.rows; pair++) {
-        RowPair own = load_pair(pair_at(diagonal, pair), (size_t)column.stride);
-        sum.x += own.x;
-        sum.y += own.y;
-        sum.z += own.z;
-    }
+    for (int pair = 0; pair < rows >> 1; pair++)
+        sum = pair_add(sum, column[pair]);
     Quad x = low_quad(sum.x) + high_quad(sum.x), y = low_quad(sum.y) + high_quad(sum.y),
          z = low_quad(sum.z) + high_quad(sum.z);
+    if (rows & 1) {
+        GLOBAL float *last = (GLOBAL float *)(column + (rows >> 1));
+        x += QUAD_AT(last);
+        y += QUAD_AT(last + 8);
+        z += QUAD_AT(last + 16);
+    }
     float xy = (quad_lane(x, 1) + quad_lane(y, 0)) / 2,
           xz = (quad_lane(x, 2) + quad_lane(z, 0)) / 2;
     float least = LEAST_PIVOT * (quad_lane(x, 0) + quad_lane(y, 1) + quad_lane(z, 2));
@@ -217,64 +171,82 @@ FUNC PivotRoot pivot_root(JunctionColumn column, GLOBAL float *diagonal)
     return root;
 }
 
-/* Leaves the pivot's root in place of the diagonal block. */
-FUNC void finish_column(JunctionColumn column, GLOBAL float *factor)
+FUNC void finish_pivot(GLOBAL RowPair *column, int rows)
 {
-    GLOBAL float *diagonal = factor + column.diagonal;
-    add_own_panel(column, diagonal);
     team_sync();
-    PivotRoot root = pivot_root(column, diagonal);
+    PivotRoot root = pivot_root(column, rows);
     team_sync();
-    TEAM_FOR (pair, (column.rows + 1) / 2) {
-        RowPair own = load_pair(pair_at(diagonal, pair), (size_t)column.stride);
+    TEAM_FOR (pair, (rows + 1) >> 1) {
+        RowPair own = column[pair];
         Float8 second = own.y - own.x * root.yx, third = own.z - own.x * root.zx - second * root.zy;
-        store_pair(pair_at(diagonal, pair), (size_t)column.stride, own.x * root.scales.x,
-                   second * root.scales.y, third * root.scales.z);
+        column[pair].x = own.x * root.scales.x;
+        column[pair].y = second * root.scales.y;
+        column[pair].z = third * root.scales.z;
     }
     if (team_rank() == 0) {
-        vec3_store(diagonal, 0, vec3(root.yx, root.zx, root.zy));
-        vec3_store(diagonal + column.stride, 0, root.scales);
+        vec3_store((GLOBAL float *)column - ROOT_FLOATS, 0, vec3(root.yx, root.zx, root.zy));
+        vec3_store((GLOBAL float *)column - ROOT_FLOATS, 1, root.scales);
     }
     team_sync();
 }
 
-FUNC void gather_column(JunctionColumn column, GLOBAL const JunctionUpdate *updates,
-                        GLOBAL const int32_t *targets, GLOBAL const JunctionEnd *ends,
-                        GLOBAL const float *table, GLOBAL float *factor)
+FUNC void eliminate_pivots(JunctionFront front, Factoring all, Ends ends)
 {
-    assemble(column, ends, table, factor);
-    for (int at = column.first_update; at < column.end_update; at++)
-        apply_update(column, updates[at], targets, factor);
-}
-
-/* An item takes whole subtrees. */
-TEAM_KERNEL junction_factor(int item, GLOBAL const JunctionRun *runs,
-                            GLOBAL const JunctionColumn *columns,
-                            GLOBAL const JunctionUpdate *updates, GLOBAL const int32_t *targets,
-                            GLOBAL const JunctionEnd *ends, GLOBAL const float *table,
-                            GLOBAL float *factor)
-{
-    for (int index = runs[item].first; index < runs[item].end; index++) {
-        gather_column(columns[index], updates, targets, ends, table, factor);
-        finish_column(columns[index], factor);
+    Float8 zero = splat8(-0.0f); /* with +0, gcc would call memset for a few bytes */
+    for (int pivot = 0; pivot < front.width; pivot++) {
+        GLOBAL RowPair *column = pivot_column(front, pivot, all.factor);
+        int rows = pivot_rows(front, pivot);
+        TEAM_FOR (pair, (rows + 1) >> 1) {
+            fetch_early((GLOBAL float *)(column + pair) + FLOATS_AHEAD, sizeof(RowPair));
+            column[pair].x = column[pair].y = column[pair].z = zero;
+        }
+    }
+    team_sync();
+    TEAM_FOR (pivot, front.width)
+        add_ends(ends, front.first + pivot, (GLOBAL float *)pivot_column(front, pivot, all.factor));
+    for (int pivot = 0; pivot < front.width; pivot++)
+        add_feeds(all, front.first_row + pivot_rows(front, pivot),
+                  (GLOBAL float *)pivot_column(front, pivot, all.factor));
+    for (int pivot = 0; pivot < front.width; pivot++) {
+        GLOBAL RowPair *column = pivot_column(front, pivot, all.factor);
+        if (pivot)
+            add_up_column(front, pivot, pivot_rows(front, pivot), true, all.factor, column);
+        finish_pivot(column, pivot_rows(front, pivot));
     }
 }
 
-/* Above those, each level of the tree is gathered by columns, and then finished by panels. */
-TEAM_KERNEL junction_gather(int item, int first, GLOBAL const int32_t *top,
-                            GLOBAL const JunctionColumn *columns,
-                            GLOBAL const JunctionUpdate *updates, GLOBAL const int32_t *targets,
-                            GLOBAL const JunctionEnd *ends, GLOBAL const float *table,
-                            GLOBAL float *factor)
+FUNC GLOBAL float *rest_column(JunctionFront front, int index, GLOBAL float *factor)
 {
-    gather_column(columns[top[first + item]], updates, targets, ends, table, factor);
+    return factor + (front.rest + column_place(index));
 }
 
-TEAM_KERNEL junction_finish(int item, int first, GLOBAL const JunctionRun *runs,
-                            GLOBAL const JunctionColumn *columns, GLOBAL float *factor)
+/* Most fronts have one pivot, whose nine multipliers stay in registers. */
+FUNC void leave_narrow_column(JunctionFront front, int index, GLOBAL float *factor)
 {
-    for (int index = runs[first + item].first; index < runs[first + item].end; index++)
-        finish_column(columns[index], factor);
+    GLOBAL RowPair *pivot = pivot_column(front, 0, factor);
+    GLOBAL RowPair *column = (GLOBAL RowPair *)rest_column(front, index, factor);
+    GLOBAL const float *row = (GLOBAL const float *)pivot + row_place(index);
+    Vec3x8 x = vec3x8_splat(vec3_load(row, 0)), y = vec3x8_splat(vec3_load(row + 8, 0));
+    Vec3x8 z = vec3x8_splat(vec3_load(row + 16, 0));
+    TEAM_FOR (pair, (index + 1) >> 1) {
+        RowPair own = pivot[pair];
+        column[pair].x = own.x * x.x + own.y * y.x + own.z * z.x;
+        column[pair].y = own.x * x.y + own.y * y.y + own.z * z.y;
+        column[pair].z = own.x * x.z + own.y * y.z + own.z * z.z;
+    }
+}
+
+FUNC void leave_columns(JunctionFront front, int first, int end, Factoring all)
+{
+    for (int index = first; index < end; index++) {
+        GLOBAL float *column = rest_column(front, index, all.factor);
+        if (front.width == 1)
+            leave_narrow_column(front, index, all.factor);
+        else
+            add_up_column(front, front.width, index, false, all.factor, (GLOBAL RowPair *)column);
+        add_feeds(all, front.first_row + index, column);
+    }
+    team_sync();
 }
 
 FUNC float quad_sum(Quad a)
@@ -282,32 +254,90 @@ FUNC float quad_sum(Quad a)
     return quad_lane(a, 0) + quad_lane(a, 1) + quad_lane(a, 2);
 }
 
-FUNC Quad solve_column(JunctionColumn column, GLOBAL const int32_t *rows, GLOBAL float *diagonal,
-                       GLOBAL float *moves)
+FUNC void add_moved(Quad *sums, GLOBAL float *row, GLOBAL float *moves, int junction)
 {
-    size_t stride = (size_t)column.stride;
-    Quad x = quad_of(0.0f, 0.0f, 0.0f, 0.0f), y = x, z = x;
-    /* The nearest row was solved last, so it comes last. */
-    for (int row = column.rows - 1; row > 0; row--) {
-        Quad move = QUAD_AT(moves + (size_t)rows[column.first_row + row - 1] * MOVE_STRIDE);
-        GLOBAL float *at = diagonal + (size_t)row * BLOCK_ROW;
-        x += QUAD_AT(at) * move;
-        y += QUAD_AT(at + stride) * move;
-        z += QUAD_AT(at + 2 * stride) * move;
-    }
-    GLOBAL const float *force = diagonal + (size_t)column.rows * BLOCK_ROW + 3;
-    Vec3 lower = vec3_load(diagonal, 0), scales = vec3_load(diagonal + stride, 0);
-    float third = (force[2 * stride] + quad_sum(z)) * scales.z;
-    float second = (force[stride] + quad_sum(y)) * scales.y - lower.z * third;
-    float first = (force[0] + quad_sum(x)) * scales.x - lower.y * third - lower.x * second;
-    return quad_of(first, second, third, 0.0f);
+    Quad move = QUAD_AT(moves + (size_t)junction * MOVE_STRIDE);
+    sums[0] += QUAD_AT(row) * move;
+    sums[1] += QUAD_AT(row + 8) * move;
+    sums[2] += QUAD_AT(row + 16) * move;
 }
 
-KERNEL junction_substitute(int item, int first, GLOBAL const JunctionRun *runs,
-                           GLOBAL const JunctionColumn *columns, GLOBAL const int32_t *rows,
+/* The row that was solved last comes last. */
+FUNC void substitute(JunctionFront front, GLOBAL const int32_t *rows, GLOBAL float *factor,
+                     GLOBAL float *moves)
+{
+    GLOBAL const int32_t *junctions = rows + front.first_row;
+    for (int pivot = front.width - 1; pivot >= 0; pivot--) {
+        GLOBAL float *column = (GLOBAL float *)pivot_column(front, pivot, factor);
+        GLOBAL float *at = column + PAIR_FLOATS;
+        Quad zero = quad_of(0.0f, 0.0f, 0.0f, 0.0f), sums[3] = {zero, zero, zero};
+        int count = pivot_rows(front, pivot), row = 2;
+        if (count > 1)
+            add_moved(sums, column + 4, moves, junctions[1]);
+        for (; row + 1 < count; row += 2, at += PAIR_FLOATS) {
+            fetch_early(at - 2 * FLOATS_AHEAD, sizeof(RowPair));
+            add_moved(sums, at, moves, junctions[row]);
+            add_moved(sums, at + 4, moves, junctions[row + 1]);
+        }
+        if (row < count)
+            add_moved(sums, at, moves, junctions[row]);
+        Vec3 lower = vec3_load(column - ROOT_FLOATS, 0);
+        Vec3 scales = vec3_load(column - ROOT_FLOATS, 1);
+        float third = (column[19] + quad_sum(sums[2])) * scales.z;
+        float second = (column[11] + quad_sum(sums[1])) * scales.y - lower.z * third;
+        float first =
+            (column[3] + quad_sum(sums[0])) * scales.x - lower.y * third - lower.x * second;
+        QUAD_AT(moves + (size_t)(front.first + pivot) * MOVE_STRIDE) =
+            quad_of(first, second, third, 0.0f);
+    }
+}
+
+FUNC void fetch_column(GLOBAL const float *column, int rows)
+{
+    fetch_early(column, (size_t)rows * sizeof(RowPair) / 2);
+}
+
+/* An item takes a run of fronts. */
+TEAM_KERNEL junction_factor(int item, int first, int reach, GLOBAL const int32_t *runs,
+                            GLOBAL const JunctionFront *fronts, GLOBAL const int32_t *feed_starts,
+                            GLOBAL const JunctionFeed *feeds, GLOBAL const int32_t *targets,
+                            GLOBAL const int32_t *end_starts, GLOBAL const JunctionEnd *own_ends,
+                            GLOBAL const float *table, GLOBAL const int32_t *rows,
+                            GLOBAL float *factor, GLOBAL float *moves)
+{
+    Factoring all = {feed_starts, feeds, targets, factor};
+    Ends ends = {end_starts, own_ends, table};
+    int begin = runs[first + item], end = runs[first + item + 1];
+    for (int at = begin; at < end; at++) {
+        JunctionFront front = fronts[at];
+        eliminate_pivots(front, all, ends);
+        if (reach != REACH_PIVOTS)
+            leave_columns(front, 1, front.rows, all);
+    }
+    for (int at = end - 1; at >= begin && reach == REACH_MOVES && team_rank() == 0; at--)
+        substitute(fronts[at], rows, factor, moves);
+}
+
+/* Near the root there are few fronts, so each of their columns is an item. */
+TEAM_KERNEL junction_leave(int item, int first, GLOBAL const JunctionColumn *columns,
+                           GLOBAL const JunctionFront *fronts, GLOBAL const int32_t *feed_starts,
+                           GLOBAL const JunctionFeed *feeds, GLOBAL const int32_t *targets,
+                           GLOBAL float *factor)
+{
+    Factoring all = {feed_starts, feeds, targets, factor};
+    JunctionColumn column = columns[first + item];
+    JunctionFront front = fronts[column.front];
+    fetch_column(rest_column(front, column.index, factor), column.index);
+    GLOBAL const int32_t *starts = feed_starts + front.first_row + column.index;
+    for (int at = starts[0]; at < starts[1]; at++)
+        fetch_column(factor + feeds[at].source, feeds[at].rows);
+    leave_columns(front, column.index, column.index + 1, all);
+}
+
+KERNEL junction_substitute(int item, int first, GLOBAL const int32_t *runs,
+                           GLOBAL const JunctionFront *fronts, GLOBAL const int32_t *rows,
                            GLOBAL float *factor, GLOBAL float *moves)
 {
-    for (int index = runs[first + item].end - 1; index >= runs[first + item].first; index--)
-        QUAD_AT(moves + (size_t)index * MOVE_STRIDE) =
-            solve_column(columns[index], rows, factor + columns[index].diagonal, moves);
+    for (int at = runs[first + item + 1] - 1; at >= runs[first + item]; at--)
+        substitute(fronts[at], rows, factor, moves);
 }

@@ -43,6 +43,15 @@ typedef float Lanes;
 
 #endif
 
+/* For short loops of a known length, where a compiler's own choice would spill registers. */
+#ifdef __OPENCL_VERSION__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED
+#else
+#define UNROLLED
+#define ROLLED _Pragma("GCC unroll 1")
+#endif
+
 /* Starts memory on its way into a CPU's cache. */
 #ifdef __OPENCL_VERSION__
 #define fetch_early(from, bytes) ((void)0)

@@ -123,7 +123,7 @@ Test(networks, the_bytes_are_pinned)
 {
     const Run *runs[] = {run_ok(NULL, "%s", orb_request((OrbSize){24, 14, 2}, "")),
                          run_ok(tangle(3, 60, 9), STORM, 48, 0.0, 4)};
-    const uint32_t expected[] = {0x1cb10e41, 0xf8ec2d7a};
+    const uint32_t expected[] = {0x791bc0f7, 0xd016c4bc};
     for (int i = 0; i < COUNT_OF(runs); i++) {
         const Array *points = &result_geometry(runs[i], "curves")->points;
         uint32_t hash = 0;
