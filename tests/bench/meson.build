@@ -6,7 +6,15 @@ foreach part : ['strands', 'web', 'petticoat', 'cord', 'chain', 'bridge', 'job',
   subdir(part)
 endforeach
 
-bench_library = static_library('bench', 'bench.c', 'blender.c', dependencies: job_runner)
+timer = executable('timer', 'release/timer.c', dependencies: job_runner)
+bench_library = static_library(
+  'bench',
+  'bench.c',
+  'blender.c',
+  'release/race.c',
+  c_args: '-DOWN_TIMER="@0@"'.format(timer.full_path()),
+  dependencies: [job_runner, glib],
+)
 foreach name, case : benchmarks
   executable(
     'bench_' + name,

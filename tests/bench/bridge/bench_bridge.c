@@ -1,5 +1,6 @@
 /* A long fight on a long bridge: 200 planks, 100 impulses and 240 frames. */
 #include "bench/bench.h"
+#include "bench/release/race.h"
 #include "lib/random.h"
 
 #define FIGHT "Bridge fight, 200 planks"
@@ -156,8 +157,23 @@ static void race_the_walk_and_the_collapse(void)
                     "hand", "left") "," CUT("hand", "right") "]}},{'kind':'bridge.secondary'}]}");
 }
 
+static void race_the_release(void)
+{
+    Scene given = attachments(25, 2000);
+    const ReleaseRace races[] = {
+        {FIGHT, whole_fight(PLANKS)},
+        {"Bridge fight, 2,000 planks", whole_fight(10 * PLANKS)},
+        {"Bridge model, 50,000 points", fight(PLANKS, ",{'kind':'bridge.deform'}"), "bridge.deform",
+         &given},
+        {"Bridge contacts, 20 joints", fight(PLANKS, ",{'kind':'bridge.contacts'}"),
+         "bridge.contacts", &given},
+    };
+    race_release(races, COUNT_OF(races));
+}
+
 int main(void)
 {
+    race_the_release();
     race_the_clock();
     time_one_frame();
     race_the_walk_and_the_collapse();

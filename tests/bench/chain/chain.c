@@ -1,6 +1,7 @@
 /* A thousand chains of a thousand links, against Blender's geometry nodes if it is installed. */
 #include "bench/bench.h"
 #include "bench/blender.h"
+#include "bench/release/race.h"
 #include "lib/noise.h"
 
 #include <stdlib.h>
@@ -8,6 +9,8 @@
 #define CHAINS 1000
 #define LINKS_EACH 1000
 #define DEFAULT_LINK 0.05f
+#define PINNED_JOB \
+    "{'stages': [{'kind': 'chain.curve'}, {'kind': 'chain.links', 'params': {'pin_end': true}}]}"
 #define LINKS_JOB "{'stages': [{'kind': 'chain.links'}]}"
 
 /* Paths that wander in space with radii down to a few links, a little over LINKS_EACH long. */
@@ -87,14 +90,27 @@ static const char *stored_links_job(int chains)
 static void from_waypoints(void)
 {
     Scene given = scene_of("waypoints", wandering_curves(CHAINS, 15));
-    bench_back_ends("Curves and pinned links from 1,000 x 16 waypoints", &given,
-                    "{'stages': [{'kind': 'chain.curve'},"
-                    "{'kind': 'chain.links', 'params': {'pin_end': true}}]}",
-                    NULL);
+    bench_back_ends("Curves and pinned links from 1,000 x 16 waypoints", &given, PINNED_JOB, NULL);
+}
+
+static void race_the_release(void)
+{
+    Scene usual = scene_of("curves", wandering_curves(CHAINS, 250));
+    Scene dense = scene_of("curves", wandering_curves(CHAINS, LINKS_EACH));
+    Scene many = scene_of("curves", wandering_curves(10 * CHAINS, 250));
+    Scene waypoints = scene_of("waypoints", wandering_curves(CHAINS, 15));
+    const ReleaseRace races[] = {
+        {"Links, 1,000 chains of 1,000", LINKS_JOB, NULL, &usual},
+        {"Links, on curves with a point for each", LINKS_JOB, NULL, &dense},
+        {"Links, 10,000 chains of 1,000", LINKS_JOB, NULL, &many},
+        {"Curves and pinned links from 1,000 x 16 waypoints", PINNED_JOB, NULL, &waypoints},
+    };
+    race_release(races, COUNT_OF(races));
 }
 
 int main(void)
 {
+    race_the_release();
     const char *work = "Links, 1,000 chains of 1,000";
     Scene usual = scene_of("curves", wandering_curves(CHAINS, 250));
     Scene dense = scene_of("curves", wandering_curves(CHAINS, LINKS_EACH));

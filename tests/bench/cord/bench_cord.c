@@ -1,6 +1,7 @@
 /* Cords against the same growth on Embree, and tubes against memcpy. */
 #include "bench/bench.h"
 #include "bench/cord/embree_growth.h"
+#include "bench/release/race.h"
 #include "lib/maths.h"
 
 #include <stdio.h>
@@ -122,8 +123,29 @@ static void race_memcpy(const char *work, int count, int frames, bool on_every_b
     arena_free(&arena);
 }
 
+static void race_the_release(void)
+{
+    Arena arena = {.budget = &(Budget){.limit = SIZE_MAX}};
+    const ReleaseRace races[] = {
+        {"1 cord on 50,000 triangles", cords(1, "", ""), WRAP},
+        {"1 cord on 50,000 moving triangles", cords(1, SWAYING, ""), WRAP},
+        {"32 cords on 50,000 triangles", cords(32, "", ""), WRAP},
+        {"32 cords on 50,000 moving triangles", cords(32, SWAYING, ""), WRAP},
+        {"320 cords on 50,000 moving triangles", cords(320, SWAYING, ""), WRAP},
+        {"Two stiff, thick cords", cords(2, "", "'preset':'rope','radius':0.015"), WRAP},
+        {"Two ribbons", cords(2, "", "'width':0.04"), WRAP},
+        {"Two tightened cords", cords(2, "", "'tighten':true"), WRAP, .target = 0.1},
+        {"Tubes, 100,000 threads, 4 frames", tubes, TUBES, threads(&arena, 100000, 4)},
+        {"Tubes, 100,000 threads, 1 frame", tubes, TUBES, threads(&arena, 100000, 1)},
+        {"Tubes, 1,000,000 threads, 1 frame", tubes, TUBES, threads(&arena, 1000000, 1)},
+    };
+    race_release(races, COUNT_OF(races));
+    arena_free(&arena);
+}
+
 int main(void)
 {
+    race_the_release();
     race_embree("1 cord on 50,000 triangles", cords(1, "", ""), 1);
     race_embree("1 cord on 50,000 moving triangles", cords(1, SWAYING, ""), 1);
     race_embree("32 cords on 50,000 triangles", cords(32, "", ""), 3);

@@ -3,6 +3,7 @@
 #include "bench/bench.h"
 #include "bench/petticoat/cloth.h"
 #include "bench/petticoat/embree_packing.h"
+#include "bench/release/race.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -154,8 +155,27 @@ static void time_limp_skirt(void)
     bench_back_ends(work, NULL, job, LAYERS);
 }
 
+static void race_the_release(void)
+{
+    const ReleaseRace races[] = {
+        {"Packing, 16,384 points", packing(256, FRAMES), PACK},
+        {"Packing, 65,536 points", packing(512, FRAMES), PACK},
+        {"Packing, 163,620 points", packing(810, 6), PACK},
+        {"Unchecked layers, 16,384-point skirt", lining(FINE_SKIRT, FRAMES, false), LAYERS},
+        {"Unchecked layers, 2,304-point skirt", lining("", FRAMES, false), LAYERS},
+        {"Unchecked layers, 2,304-point skirt, long shot", lining("", 10 * FRAMES, false), LAYERS},
+        {"Checked layers, 16,384-point skirt", lining(FINE_SKIRT, FRAMES, true), LAYERS},
+        {"Checked layers, 2,304-point skirt", lining("", 12, true), LAYERS},
+        {"Checked layers, 16,384-point skirt, 4 frames", lining(FINE_SKIRT, 4, true), LAYERS},
+        {"Checked layers, 163,620-point skirt, 4 frames",
+         lining("'columns':810,'rows':202", 4, true), LAYERS},
+    };
+    race_release(races, COUNT_OF(races));
+}
+
 int main(void)
 {
+    race_the_release();
     race_embree("Packing, 16,384 points", 256, 8);
     race_embree("Packing, 65,536 points", 512, 12);
     bench_back_ends("Packing, 16,384 points", NULL, packing(256, FRAMES), PACK);

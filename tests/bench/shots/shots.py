@@ -77,33 +77,6 @@ def measure_shot(work: str, job: Job, build: Path, release: Path | None, out: Pa
     table.ratio(work, "percent outside the stages", share, ("≤", 15), f"{1e3 * outside:.0f} ms")
 
 
-def last_stage_seconds(build: Path, job: Job) -> float:
-    with table.service(build, "--threads", "1") as client:
-        name = subprocess.check_output([*client, "submit", "-"], input=json.dumps(job), text=True)
-        done = subprocess.check_output([*client, "wait", "-q", "--json", name.strip()])
-    return float(json.loads(done)["stages"][-1]["seconds"])
-
-
-def race_release(work: str, job: Job, build: Path, release: Path, target: float) -> None:
-    turns = [[last_stage_seconds(each, job) for each in (build, release)] for _ in range(2)]
-    ours, theirs = (min(times) for times in zip(*turns, strict=True))
-    details = f"{1e3 * ours:.0f} and {1e3 * theirs:.0f} ms, on one thread"
-    table.ratio(work, "time over 1.0.0's", ours / theirs, ("≤", target), details)
-
-
-def race_stages(build: Path, release: Path) -> None:
-    turns = {"frames": [1, 24], "values": [2.5, 2]}
-    post = {"columns": 160, "rows": 156, "guides": 2, "turns": turns}
-    cords = [
-        {"kind": "sample.post", "params": post},
-        {"kind": "cord.wrap", "params": {"tighten": True}},
-    ]
-    job = {"frames": {"start": 1, "end": 24}, "stages": cords}
-    race_release("Two tightened cords, 24 frames", job, build, release, 0.1)
-    knit = [{"kind": "sample.table"}, *web({"kind": "web.knit", "params": {"count": 1_000_000}})]
-    race_release("Knitting a million threads", {"stages": knit}, build, release, 0.25)
-
-
 def main(build: Path, release: Path | None = None) -> None:
     os.environ.pop("ROPEWALK_URL", None)
     with tempfile.TemporaryDirectory() as folder:
@@ -117,8 +90,6 @@ def main(build: Path, release: Path | None = None) -> None:
             table.note("The gown, limp skirt and chair jobs", "ROPEWALK_TEST_DATA is not set")
         for path in sorted(EXAMPLES.glob("*.json")):
             measure_shot(f"Example `{path.stem}`", json.loads(path.read_text()), build, None, out)
-    if release:
-        race_stages(build, release)
 
 
 if __name__ == "__main__":

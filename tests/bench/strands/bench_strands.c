@@ -1,6 +1,7 @@
 /* web.animate at its default settings. Motion errors are against its own run with many times the
  * substeps and a hundredth of the stretch. */
 #include "bench/bench.h"
+#include "bench/release/race.h"
 #include "strands/scenes.h"
 
 #include <stdio.h>
@@ -141,8 +142,20 @@ static const char *grown_web_request(void)
         ORB_FRAMES, orb_wind_keys());
 }
 
+static void race_the_release(void)
+{
+    const ReleaseRace races[] = {
+        {"Orb web, 1,936 points", orb_request(SMALL_ORB, ""), KIND},
+        {"Orb web, 19,872 points", orb_request(MEDIUM_ORB, ""), KIND},
+        {"Orb web, 201,680 points", orb_request(LARGE_ORB, ""), KIND},
+        {"Grown web with contact", grown_web_request(), KIND},
+    };
+    race_release(races, COUNT_OF(races));
+}
+
 int main(void)
 {
+    race_the_release();
     const Race small = {"Orb web, 1,936 points", SMALL_ORB, 700, ORB_FRAMES, 0.025, 80};
     const Race medium = {"Orb web, 19,872 points", MEDIUM_ORB, 2800, 3, 0.015, 300};
     run_race(&small);

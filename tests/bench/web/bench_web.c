@@ -2,6 +2,7 @@
  * timed as the whole of web.animate, so the simulation of the base curves counts against it. It is
  * in open air; a row of its own adds contact between every thread and the table. */
 #include "bench/bench.h"
+#include "bench/release/race.h"
 #include "lib/random.h"
 
 #define KNIT "web.knit"
@@ -76,8 +77,24 @@ static double knit_tangle(int count)
     return bench_seconds(bench_best(&(RunOptions){&scene, "cpu"}, request, KNIT, 2), KNIT);
 }
 
+static void race_the_release(void)
+{
+    const ReleaseRace races[] = {
+        {"Knitting 10,000 threads", knitting(USUAL / 10), KNIT},
+        {"Knitting 100,000 threads", knitting(USUAL), KNIT},
+        {"Knitting a million threads", knitting(MILLION), KNIT, .target = 0.25},
+        {"Rehanging 100,000 threads", animating(FRAMES), ANIMATE, NULL, knitting(USUAL), "curves"},
+        {"Rehanging a million threads", animating(FRAMES), ANIMATE, NULL, knitting(MILLION),
+         "curves"},
+        {"Rehanging 100,000 threads by a table, which 1.0.0's threads pass through",
+         animating(FRAMES), ANIMATE, NULL, knitting(USUAL)},
+    };
+    race_release(races, COUNT_OF(races));
+}
+
 int main(void)
 {
+    race_the_release();
     Cost usual = measure("Rehanging 100,000 threads", USUAL);
     Cost large = measure("Rehanging a million threads", MILLION);
     expect_linear("Rehanging, time", "ms", 1e3 * usual.hang_seconds, 1e3 * large.hang_seconds);
