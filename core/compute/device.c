@@ -254,31 +254,55 @@ void device_release(Device *device, Buffer *mark)
 
 #define FARM_CORES 64
 
-/* A briefer launch costs more to hand round, and leaves every thread polling for the next. */
+/* Briefer work costs more to hand round, and leaves every thread polling for the next. */
 #define SECONDS_WORTH_SHARING 10e-6
+/* A job's threads start asleep, and waking them costs several times as much. */
+#define SECONDS_WORTH_WAKING 100e-6
+
+typedef struct {
+    HostTask *task;
+    void *data;
+    int done; /* items before these */
+} Work;
+
+static void run_rest(void *data, int begin, int end)
+{
+    const Work *work = data;
+    work->task(work->data, work->done + begin, work->done + end);
+}
+
+/* Work that was brief the last time runs on this thread, until it turns out not to be after all.
+ * `kind` tells one work from another. Returns the seconds that it took. */
+static double share_out(Device *device, uintptr_t kind, Work work, int items, int least_at_once)
+{
+    double *cost = &device->item_seconds[kind % COUNT_OF(device->item_seconds)];
+    double brief = device->worked_seconds < SECONDS_WORTH_WAKING ? SECONDS_WORTH_WAKING
+                                                                 : SECONDS_WORTH_SHARING;
+    double start = clock_seconds();
+    int step = max_i(items / 4 + 1, least_at_once);
+    for (bool is_brief = *cost > 0 && *cost * items < brief; is_brief;) {
+        int count = min_i(step, items - work.done);
+        run_rest(&work, 0, count);
+        work.done += count;
+        is_brief = work.done < items && clock_seconds() - start < brief;
+    }
+    if (work.done < items)
+        thread_pool_run(device->pool, items - work.done, run_rest, &work);
+    double seconds = clock_seconds() - start;
+    *cost = seconds / items > 0.75 * *cost ? seconds / items : 0.75 * *cost;
+    device->worked_seconds += seconds;
+    return seconds;
+}
 
 typedef struct {
     NativeKernel *run;
     void *arguments[KERNEL_MAX_ARGUMENTS];
-    int done; /* items before these */
 } NativeLaunch;
 
 static void run_native(void *data, int begin, int end)
 {
     const NativeLaunch *launch = data;
-    launch->run(launch->done + begin, launch->done + end, launch->arguments);
-}
-
-/* On this thread, until the launch turns out not to be brief after all. */
-static void run_while_brief(NativeLaunch *launch, int items, double start)
-{
-    for (int step = max_i(items / 4 + 1, 64); launch->done < items;) {
-        int count = min_i(step, items - launch->done);
-        run_native(launch, 0, count);
-        launch->done += count;
-        if (launch->done < items && clock_seconds() - start > SECONDS_WORTH_SHARING)
-            return;
-    }
+    launch->run(begin, end, launch->arguments);
 }
 
 static void launch_native(Device *device, const Kernel *kernel, int items,
@@ -289,14 +313,7 @@ static void launch_native(Device *device, const Kernel *kernel, int items,
         const Buffer *buffer = arguments[i].size ? NULL : arguments[i].value;
         launch.arguments[i] = buffer ? buffer->host : (void *)arguments[i].value;
     }
-    double *cost = &device->item_seconds[(uintptr_t)kernel % COUNT_OF(device->item_seconds)];
-    double start = clock_seconds();
-    if (*cost > 0 && *cost * items < SECONDS_WORTH_SHARING)
-        run_while_brief(&launch, items, start);
-    if (launch.done < items)
-        thread_pool_run(device->pool, items - launch.done, run_native, &launch);
-    double seconds = clock_seconds() - start;
-    *cost = seconds / items > 0.75 * *cost ? seconds / items : 0.75 * *cost;
+    double seconds = share_out(device, (uintptr_t)kernel, (Work){run_native, &launch}, items, 64);
     device->traffic->kernel_seconds += seconds;
     device->traffic->shared_seconds += items < FARM_CORES ? seconds - seconds / items : seconds;
 }
@@ -365,10 +382,11 @@ bool device_has_vector_items(const Device *device)
 
 void device_parallel_for(Device *device, int count, HostTask *task, void *data)
 {
-    double start = clock_seconds();
-    thread_pool_run(device->pool, count, task, data);
+    if (count <= 0)
+        return;
+    double seconds = share_out(device, (uintptr_t)task, (Work){task, data}, count, 1);
     if (device->traffic)
-        device->traffic->shared_seconds += clock_seconds() - start;
+        device->traffic->shared_seconds += seconds;
 }
 
 int device_thread_count(const Device *device)
@@ -407,6 +425,7 @@ void device_begin(Device *device, Budget *budget)
     device->own_set = (BufferSet){{budget}};
     device->set = &device->own_set;
     device->fault.code = ERROR_NONE;
+    device->worked_seconds = 0;
     device_always(device);
     device->traffic = &device->uncounted;
 }

@@ -9,13 +9,15 @@ struct Device {
     ThreadPool *pool;
     OpenCl *opencl; /* NULL for the CPU */
     bool use_avx2;
-    double item_seconds[251]; /* the most that each kernel has lately taken; some share a place */
+    double item_seconds[509]; /* the most that each kind of work has lately taken; some share a
+                                 place */
     int *injected_faults;
     uint64_t native_waits, counted_waits;
     /* From device_begin() to device_end(). */
     BufferSet *set, own_set;
     Buffer *flags; /* of device_when(), or NULL */
     int flag;
+    double worked_seconds;
     bool has_work; /* since the last wait */
     Error fault;   /* with the codes of opencl.h */
     DeviceTraffic *traffic, uncounted;

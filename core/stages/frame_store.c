@@ -304,11 +304,14 @@ bool frame_store_verify(FrameStore *store, Error *error)
         device_download_later(store->device, store->faults);
     if (!device_finish(store->device, error))
         return false;
-    int first = INT32_MAX;
-    for (int strip = 0; store->faults && strip < MOST_STRIPS; strip++)
-        first = store->fault_marks[strip] ? min_i(first, store->fault_marks[strip]) : first;
-    if (first != INT32_MAX)
-        note_fault(store, first - 1);
+    /* A mark is a key plus one, so that none wraps round to the largest. */
+    uint32_t first = UINT32_MAX;
+    for (int strip = 0, strips = store->faults ? MOST_STRIPS : 0; strip < strips; strip++) {
+        uint32_t key = (uint32_t)store->fault_marks[strip] - 1;
+        first = key < first ? key : first;
+    }
+    if (first != UINT32_MAX)
+        note_fault(store, (int)first);
     if (store->fault.code != ERROR_NONE)
         *error = store->fault;
     return store->fault.code == ERROR_NONE;

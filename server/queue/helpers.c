@@ -8,7 +8,6 @@
 
 struct Helpers {
     pthread_mutex_t lock;
-    pthread_cond_t changed;
     atomic_bool aborted;
     Process *processes; /* the last is the spare */
     /* A stack, so that a quiet daemon starts only one. */
@@ -23,6 +22,7 @@ typedef struct {
     GList link;
     Patience patience;
     double asked;
+    pthread_cond_t turn;
     bool is_slow; /* the spare has given it up */
 } Errand;
 
@@ -30,7 +30,6 @@ Helpers *helpers_new(const Options *options, const BlobFolder *folder, int count
 {
     Helpers *helpers = g_new(Helpers, 1);
     *helpers = (Helpers){PTHREAD_MUTEX_INITIALIZER,
-                         PTHREAD_COND_INITIALIZER,
                          false,
                          g_new(Process, count + 1),
                          g_new(Process *, count),
@@ -68,12 +67,12 @@ static bool is_wanted(const Helpers *helpers, const Errand *errand, Problem *pro
     return problem_set(problem, 400, "the client left, so the work was stopped");
 }
 
-static const Errand *newest_untried(const Helpers *helpers)
+static Errand *newest_untried(const Helpers *helpers)
 {
-    const GList *link = helpers->line.tail;
+    GList *link = helpers->line.tail;
     while (link && ((const Errand *)link)->is_slow)
         link = link->prev;
-    return (const Errand *)link;
+    return (Errand *)link;
 }
 
 /* A burst of quick tasks clears within a tick, and needs no spare. */
@@ -89,12 +88,14 @@ static Process *take_turn(Helpers *helpers, const Errand *errand)
     return spare_of(helpers);
 }
 
+/* Only the one whose turn it is, since a busy daemon has many in line. */
 static void wake(Helpers *helpers)
 {
-    if (helpers->has_spare)
-        pthread_cond_broadcast(&helpers->changed);
-    else
-        pthread_cond_signal(&helpers->changed);
+    Errand *next = helpers->idle_count      ? (Errand *)helpers->line.head
+                   : helpers->spare_is_idle ? newest_untried(helpers)
+                                            : NULL;
+    if (next)
+        pthread_cond_signal(&next->turn);
 }
 
 static Process *borrow(Helpers *helpers, Errand *errand, Problem *problem)
@@ -109,7 +110,7 @@ static Process *borrow(Helpers *helpers, Errand *errand, Problem *problem)
     metrics_add(METRIC_SLOW_CONVERSIONS_WAITING, errand->is_slow);
     Process *process = NULL;
     while (is_wanted(helpers, errand, problem) && !(process = take_turn(helpers, errand)))
-        wait_until(&helpers->changed, &helpers->lock, clock_now() + TICK_SECONDS);
+        wait_until(&errand->turn, &helpers->lock, clock_now() + TICK_SECONDS);
     metrics_add(METRIC_SLOW_CONVERSIONS_WAITING, -errand->is_slow);
     helpers->slow_count -= errand->is_slow;
     g_queue_unlink(&helpers->line, &errand->link);
@@ -162,7 +163,7 @@ static void converse(Helpers *helpers, const Errand *errand, Process *process, c
 bool helpers_ask_within(Helpers *helpers, Patience patience, const Message *task, Message *answer,
                         Problem *problem)
 {
-    Errand errand = {.patience = patience, .asked = clock_now()};
+    Errand errand = {.patience = patience, .asked = clock_now(), PTHREAD_COND_INITIALIZER};
     problem->status = 0;
     for (Process *process = NULL; (process = borrow(helpers, &errand, problem));) {
         converse(helpers, &errand, process, task, answer, problem);
