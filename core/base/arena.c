@@ -58,15 +58,18 @@ static void advise_pages(char *from, const char *end, int advice)
         madvise(from, (size_t)(end - from) / HUGE_PAGE * HUGE_PAGE, advice);
 }
 
-/* One that is at most a quarter too large. The excess is given back, since no cap counts it. */
+/* The best fit that is at most a quarter too large. The excess is given back, since no cap counts
+ * it. */
 static ArenaBlock *take_spare(SpareBlocks *spares, size_t bytes)
 {
-    ArenaBlock **link = &spares->newest;
-    while (*link && ((*link)->room < bytes || (*link)->room - bytes > bytes / 4))
-        link = &(*link)->older;
-    ArenaBlock *block = *link;
-    if (!block)
+    ArenaBlock **link = NULL;
+    for (ArenaBlock **at = &spares->newest; *at; at = &(*at)->older)
+        if ((*at)->room >= bytes && (*at)->room - bytes <= bytes / 4 &&
+            (!link || (*at)->room < (*link)->room))
+            link = at;
+    if (!link)
         return NULL;
+    ArenaBlock *block = *link;
     *link = block->older;
     spares->held -= block->room;
     advise_pages((char *)block + bytes, (char *)block + block->room, MADV_DONTNEED);

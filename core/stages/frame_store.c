@@ -18,6 +18,7 @@ typedef struct {
     Buffer *buffer;
     _Atomic Place place;
     bool is_home;
+    size_t checked; /* the numbers at its end that the stage has checked */
 } Part;
 
 struct Block {
@@ -158,6 +159,7 @@ static void place_part(const Series *series, Block *block, char *home)
     part->host = home ? home : part->own;
     part->is_home = home != NULL;
     part->place = UNWRITTEN;
+    part->checked = 0;
     if (!part->buffer)
         part->buffer = device_output(store->device, part->host, part_bytes(series, block));
     (home ? device_move_to_result : device_move)(store->device, part->buffer, part->host);
@@ -217,6 +219,14 @@ void *frame_store_write_on_host(FrameStore *store, const Array *array)
     return open_part(store, array, ON_HOST)->host;
 }
 
+RangeCheck frame_store_leave_check(FrameStore *store, const Array *array, int first)
+{
+    size_t numbers = (size_t)(array->count - first) * (size_t)array->width;
+    open_part(store, array, ON_DEVICE)->checked = numbers;
+    return (RangeCheck){(int64_t)numbers, MOST_STRIPS, series_of(array)->limit,
+                        store->open->keys[0] + 1};
+}
+
 static void note_fault(FrameStore *store, int key)
 {
     if (store->fault.code == ERROR_NONE)
@@ -230,7 +240,8 @@ static void check_part(const Series *series, const Block *block)
 {
     FrameStore *store = series->store;
     const Part *part = &block->parts[series->index];
-    size_t size = array_sample_size(&series->array), numbers = size * (size_t)block->count;
+    size_t size = array_sample_size(&series->array),
+           numbers = size * (size_t)block->count - part->checked;
     size_t strips = (numbers + LEAST_STRIP - 1) / LEAST_STRIP;
     RangeCheck check = {(int64_t)numbers, strips < MOST_STRIPS ? (int)strips : MOST_STRIPS,
                         series->limit, block->keys[0] + 1};

@@ -6,6 +6,7 @@
 
 #include "base/keyed.h"
 #include "compute/device.h"
+#include "geometry/range.h"
 
 #include <pthread.h>
 
@@ -63,6 +64,10 @@ bool frame_store_open(FrameStore *store, const int *keys, int count, int first_r
                       double spent_before, Error *error);
 Buffer *frame_store_write_on_device(FrameStore *store, const Array *array);
 void *frame_store_write_on_host(FrameStore *store, const Array *array);
+
+/* For a kernel that checks what it writes while that is at hand: leaves it the open frame's
+ * elements from `first` on. It must do as check_range does, and mark the store's `faults`. */
+RangeCheck frame_store_leave_check(FrameStore *store, const Array *array, int first);
 
 /* Queues a check of what was written, and the download of what is returned. Numbers out of range
  * become 0, so that later stages can rely on their inputs before anyone has waited. */

@@ -10,6 +10,6 @@ KERNEL check_range(int strip, RangeCheck check, GLOBAL float *values, GLOBAL int
 #else
     bool any = range_clear(values, strip, check.numbers, check.strips, check.limit);
 #endif
-    if (any && !faults[strip])
-        faults[strip] = check.mark;
+    if (any)
+        range_mark(faults, strip, check);
 }

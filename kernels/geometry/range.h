@@ -10,6 +10,12 @@ typedef struct {
     int32_t unused;
 } RangeCheck;
 
+FUNC void range_mark(GLOBAL int32_t *faults, int strip, RangeCheck check)
+{
+    if (!faults[strip])
+        faults[strip] = check.mark;
+}
+
 /* Sets to 0 whatever is not within ±limit, and returns whether there was any. */
 FUNC bool range_clear(GLOBAL float *values, int64_t first, int64_t end, int64_t stride, float limit)
 {

@@ -20,6 +20,7 @@ typedef struct {
     bool is_near;               /* so its joints have touches */
     bool is_touched, is_pulled; /* in this step, by the collider and by its children */
     bool has_slid;              /* along itself, which gives it no speed */
+    float room;                 /* the collider is no nearer */
     GLOBAL const float *before, *rests;
     GLOBAL float *points, *velocities;
     GLOBAL int32_t *torn;
@@ -97,7 +98,7 @@ FUNC float room_in_haven(const Chain *chain, GLOBAL const float *points)
 /* Round its chord before the step. Returns the room in that, up to `far`. */
 FUNC float chain_find_haven(const Chain *chain, const Obstacle *obstacle, float far)
 {
-    Haven haven = {vec3_load(chain->before, 0), vec3_load(chain->before, chain->segments), 0};
+    Haven haven = {vec3_load(chain->before, 0), vec3_load(chain->before, chain->segments), 0, 0};
     *chain->haven = haven;
     float bulge = -room_in_haven(chain, chain->before);
     chain->haven->radius =

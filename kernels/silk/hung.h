@@ -1,67 +1,219 @@
-/* A knitted thread that is only hung, which needs no pass over its points to be checked. */
+/* Knitted threads that are only hung, a tile at a time. Fetching all their ends first overlaps the
+ * waits, and leaves sums that run across the tile in a CPU's lanes. None needs its own points. */
 #pragma once
 
 #include "silk/touch.h"
 /* After that, which may redefine FUNC. */
 #include "silk/threads.h"
 
+#define TILE (VECTOR_ITEMS ? LARGEST_TILE : 1)
+
 /* Silk's own give: the stretch that goes into a thread before its sag is halved, besides slack. */
 #define SAG_GIVE 0.15f
-/* Stretch that passes no pull on. */
-#define IDLE_STRETCH 0.03f
-/* Of its `give`: past this a thread shares its stretch evenly among its segments. */
-#define UNEVEN_SHARE 0.5f
 
 /* A thread sags less as its ends part, and more as they close. */
-FUNC float sag_at(float sag, float span, Size size)
+FUNC float sag_at(float sag, float span, float first_span)
 {
-    float strain = size.span > 0 ? span / size.span - 1 : 0;
+    float strain = first_span > 0 ? span / first_span - 1 : 0;
     return sag * max_f(1 - strain / (16.0f / 3 * sag * sag + 2 * SAG_GIVE), 0);
 }
 
-/* All that moves stays in the sweep's box for the whole leg. */
-FUNC void shrink_haven(GLOBAL Haven *haven, const SilkStep *step, Sweep sweep)
+/* The same numbers as thread_droop() gives. */
+FUNC Shape shape_of(Vec3 chord, Vec3 down, float sag, float first_span)
 {
-    Vec3 gap = vec3_max(vec3_sub(sweep.low, vec3_max(haven->from, haven->to)),
-                        vec3_sub(vec3_min(haven->from, haven->to), sweep.high));
-    haven->radius = max_f(haven->radius - sweep.travel * abs_f(step->to - step->from),
-                          min_f(haven->radius, max_f(max_f(gap.x, gap.y), gap.z)));
+    Vec3 level = vec3(chord.x * (1 - down.x * down.x), chord.y * (1 - down.y * down.y),
+                      chord.z * (1 - down.z * down.z));
+    Shape shape = {vec3_length_squared(level), vec3_dot(chord, down), 0};
+    shape.droop = 4 * sag_at(sag, vec3_length(chord), first_span) * sqrt_f(shape.level_square);
+    return shape;
 }
 
-FUNC float parabola_stretch(Parabola parabola, int segments, GLOBAL const float *rests, float grain)
+/* The square of a segment's length times their number. `tilt` is from segment_tilt(). */
+FUNC float shape_square(Shape shape, float tilt)
 {
-    Vec3x8 chord = vec3x8_splat(point4_to_vec3(parabola.to - parabola.from));
-    Vec3x8 droop = vec3x8_splat(point4_to_vec3(parabola.droop));
-    float count = (float)segments;
-    Float8 worst = splat8(1.0f), places = make8(0.0f, 1.0f, 2.0f, 3.0f, 4.0f, 5.0f, 6.0f, 7.0f);
-    for (int first = 0; first < segments; first += 8, places += 8.0f) {
-        Vec3x8 slope = vec3x8_add_scaled(chord, droop, 1.0f - (places * 2.0f + 1.0f) / count);
-        Float8 rest = max8(load8(rests + first), splat8(grain)) * count;
-        worst = select8(less8(places, splat8(count)),
-                        max8(vec3x8_dot(slope, slope) / (rest * rest), worst), worst);
+    float fall = shape.fall + shape.droop * tilt;
+    return shape.level_square + fall * fall;
+}
+
+FUNC float segment_tilt(float segment, float each)
+{
+    return 1 - (2 * segment + 1) * each;
+}
+
+FUNC Parabola parabola_of(Point4 from, Point4 to, Vec3 down, float droop)
+{
+    Parabola parabola = {from, to, point4_from_vec3(down) * droop};
+    return parabola;
+}
+
+FUNC bool is_fibre(GLOBAL const Thread *thread)
+{
+    return thread->ends[0].points[0] == thread->ends[1].points[0] &&
+           thread->ends[0].points[1] == thread->ends[1].points[1] &&
+           thread->ends[0].along == thread->ends[1].along;
+}
+
+/* What places a hung thread, besides its parents' points. */
+typedef struct {
+    Vec3 down;
+    bool has_tips;
+    GLOBAL const Thread *threads;
+    GLOBAL const float *tips;
+    GLOBAL const float *sizes;
+    size_t count;
+} Knit;
+
+FUNC Knit knit_of(Hanging hanging, Tiling tiling, GLOBAL const Thread *threads,
+                  GLOBAL const float *tips, GLOBAL const float *sizes)
+{
+    Knit knit = {hanging.down, hanging.has_tips != 0, threads, tips, sizes, (size_t)tiling.threads};
+    return knit;
+}
+
+FUNC Shape rest_shape(const Knit *knit, size_t index)
+{
+    GLOBAL const float *own = knit->sizes + index;
+    Shape shape = {own[SIZE_LEVEL_SQUARE * knit->count], own[SIZE_FALL * knit->count],
+                   own[SIZE_DROOP * knit->count]};
+    return shape;
+}
+
+FUNC int segments_of(GLOBAL const Thread *thread)
+{
+    return thread[1].first_point - thread->first_point - 1;
+}
+
+FUNC bool has_tip(const Knit *knit, int index)
+{
+    return knit->has_tips && is_fibre(knit->threads + index);
+}
+
+FUNC Parabola hang_one(const Knit *knit, GLOBAL const float *points, int index)
+{
+    GLOBAL const Hitch *ends = knit->threads[index].ends;
+    Point4 from = hitch_point(points, ends[0]);
+    Point4 to =
+        has_tip(knit, index) ? from + point4_load(knit->tips, index) : hitch_point(points, ends[1]);
+    Shape shape = shape_of(point4_to_vec3(to - from), knit->down, knit->threads[index].sag,
+                           knit->sizes[index]);
+    return parabola_of(from, to, knit->down, shape.droop);
+}
+
+typedef struct {
+    int first, count;
+    Vec3 squares; /* summed over `from` */
+    Point4 from[TILE], to[TILE];
+    float level_squares[TILE], falls[TILE], droops[TILE];
+} Tile;
+
+FUNC void tile_hang(Tile *tile, int item, int size, Hanging hanging, const Knit *knit,
+                    GLOBAL const float *points)
+{
+    int first = tile->first = hanging.first_thread + item * size;
+    int count = tile->count = min_i(hanging.end_thread - first, min_i(size, TILE));
+    float x[TILE], y[TILE], z[TILE], sags[TILE];
+    GLOBAL const Thread *threads = knit->threads + first;
+    Point4 squares = point4(0, 0, 0);
+    for (int i = 0; i < count; i++) {
+        Point4 from = tile->from[i] = hitch_point_wide(points, threads[i].ends[0]);
+        Point4 to = tile->to[i] = hitch_point_wide(points, threads[i].ends[1]);
+        Vec3 chord = point4_to_vec3(to - from);
+        x[i] = chord.x;
+        y[i] = chord.y;
+        z[i] = chord.z;
+        sags[i] = threads[i].sag;
+        squares += from * from;
     }
-    return sqrt_f(greatest8(worst)) - 1;
+    tile->squares = point4_to_vec3(squares);
+    for (int i = 0; i < count && knit->has_tips; i++) {
+        if (!is_fibre(threads + i))
+            continue;
+        tile->to[i] += point4_load(knit->tips, first + i);
+        Vec3 chord = point4_to_vec3(tile->to[i] - tile->from[i]);
+        x[i] = chord.x;
+        y[i] = chord.y;
+        z[i] = chord.z;
+    }
+    Vec3 down = knit->down;
+    GLOBAL const float *spans = knit->sizes + first;
+    for (int i = 0; i < count; i++) {
+        Shape shape = shape_of(vec3(x[i], y[i], z[i]), down, sags[i], spans[i]);
+        tile->level_squares[i] = shape.level_square;
+        tile->falls[i] = shape.fall;
+        tile->droops[i] = shape.droop;
+    }
 }
 
-FUNC float parabola_room(Parabola parabola, GLOBAL const Haven *haven)
+FUNC Shape tile_shape(const Tile *tile, int i)
 {
-    return haven->radius - point4_length(parabola.droop) / 4 -
-           max_f(point4_length(parabola.from - point4_from_vec3(haven->from)),
-                 point4_length(parabola.to - point4_from_vec3(haven->to)));
+    Shape shape = {tile->level_squares[i], tile->falls[i], tile->droops[i]};
+    return shape;
 }
 
-/* The whole step, for most threads: those that were hung and stay so, in their haven and pulling on
- * nothing. Returns false, with nothing written, for any other. */
-FUNC bool stay_hung(Parabola parabola, const SilkStep *step, int segments,
-                    GLOBAL const float *rests, GLOBAL const Haven *haven, GLOBAL Fate *fate,
-                    GLOBAL float *points)
+FUNC Parabola tile_parabola(const Tile *tile, int i, Vec3 down)
 {
-    Fate next = {fate->flags, step->has_collider ? parabola_room(parabola, haven) : BVH_FAR,
-                 parabola_stretch(parabola, segments, rests, step->grain), 0};
-    if (next.room <= STICKING_RANGE * step->clearance ||
-        next.stretch > min_f(UNEVEN_SHARE * step->give, step->is_coupled ? IDLE_STRETCH : BVH_FAR))
-        return false;
-    parabola_store(points, segments, parabola);
-    *fate = next;
-    return true;
+    return parabola_of(tile->from[i], tile->to[i], down, tile->droops[i]);
+}
+
+/* A quick look at whether no number of its parabolas passes `limit`, which may say no for nothing.
+ */
+FUNC bool tile_is_within(const Tile *tile, float limit)
+{
+    float most = limit * limit / 16;
+    int is_within = 1;
+    for (int i = 0; i < tile->count; i++)
+        is_within &= tile->level_squares[i] + tile->falls[i] * tile->falls[i] +
+                         tile->droops[i] * tile->droops[i] <
+                     most;
+    return is_within && tile->squares.x + tile->squares.y + tile->squares.z < most;
+}
+
+FUNC float square_stretch_at(Shape shape, Shape rest, float tilt, float least)
+{
+    return shape_square(shape, tilt) / max_f(shape_square(rest, tilt), least * least);
+}
+
+/* Of each one's worst segment. `segments` is a constant, or 0 if they may differ. */
+FUNC void tile_stretches(const Tile *tile, const Knit *knit, int segments, float grain,
+                         float *stretches)
+{
+    size_t first = (size_t)tile->first;
+    int count = tile->count, most = 0;
+    if (segments) {
+        for (int i = 0; i < count; i++) {
+            float worst = 1;
+            for (int segment = 0; segment < segments; segment++)
+                worst = max_f(square_stretch_at(tile_shape(tile, i), rest_shape(knit, first + i),
+                                                segment_tilt((float)segment, 1 / (float)segments),
+                                                grain * (float)segments),
+                              worst);
+            stretches[i] = sqrt_f(worst) - 1;
+        }
+        return;
+    }
+    float counts[TILE], eaches[TILE];
+    for (int i = 0; i < count; i++) {
+        int own = segments_of(knit->threads + first + i);
+        most = max_i(most, own);
+        counts[i] = (float)own;
+        eaches[i] = 1 / counts[i];
+        stretches[i] = 1;
+    }
+    for (int segment = 0; segment < most; segment++)
+        for (int i = 0; i < count; i++)
+            stretches[i] = max_f(
+                square_stretch_at(tile_shape(tile, i), rest_shape(knit, first + i),
+                                  segment_tilt(min_f((float)segment, counts[i] - 1), eaches[i]),
+                                  grain * counts[i]),
+                stretches[i]);
+    for (int i = 0; i < count; i++)
+        stretches[i] = sqrt_f(stretches[i]) - 1;
+}
+
+/* How far the collider is at least, by its haven. */
+FUNC float tile_room(const Tile *tile, int i, GLOBAL const Haven *haven)
+{
+    float first = vec3_length_squared(vec3_sub(point4_to_vec3(tile->from[i]), haven->from));
+    float last = vec3_length_squared(vec3_sub(point4_to_vec3(tile->to[i]), haven->to));
+    return haven->radius - tile->droops[i] / 4 - sqrt_f(max_f(first, last));
 }

@@ -1,1 +1,1 @@
-programs += ['silk/base', 'silk/threads', 'silk/watch']
+programs += ['silk/base', 'silk/measure', 'silk/threads', 'silk/watch']

@@ -57,13 +57,15 @@ typedef struct {
 #define IS_AWAKE 16
 #define IS_BROKEN 32
 #define IS_SHELTERED 64 /* in its haven */
+#define IS_CROSSING 128
+#define HAS_LENGTH 256
+#define IS_RESHAPED 512 /* it did not start as a whole parabola */
+#define IS_CHAIN 1024   /* in the last step; if not, its points follow from its parents' */
 
-/* A knitted thread's state, besides its points. */
+/* A knitted thread's state, besides its points. Each is kept in an array of its own. */
 typedef struct {
     int32_t flags;
-    float room;    /* the collider is no nearer */
     float stretch; /* of its worst whole segment */
-    int32_t crossings;
 } Fate;
 
 /* A base curve's segment's. */

@@ -1,491 +1,351 @@
 /* Takes one generation of knitted threads through a step, once their parents have been placed.
  *
  * A thread is hung, as in the paper, until something touches it, pulls on it or breaks it. Then it
- * is a chain of points. While that is whole it is drawn back to its hung shape in place of falling,
- * so it wakes and goes back to sleep with no jump. A shred falls, drifts and curls. */
+ * is a chain of points. Nothing hangs from the last generation, which is most of a large web, so
+ * its hung threads may keep no points: they are worked out where they are wanted. */
 #if defined(__AVX2__) && !defined(__clang__)
 /* At -O3, gcc 12's type-based alias analysis gives other results than every other build does. */
 #pragma GCC optimize("no-strict-aliasing")
 #endif
 
-#include "silk/chain.h"
+#include "silk/motion.h"
 /* After that, which may redefine FUNC. */
-#include "lib/random.h"
 #include "silk/hung.h"
+#include "silk/stream.h"
+#include "strands/lanes.h"
 
-/* Rates, for each second. */
-#define RETURN_RATE 32.0f
-#define CALMING_RATE 36.0f
-#define RECOIL_RATE 14.0f
-#define CURL_RATE 45.0f
-/* Fine silk has far more surface for its weight than base curves have. */
-#define SHRED_DRAG 7.0f
-/* How far a curled point stands off its neighbours' middle, as a share of a segment. */
-#define CURL 0.5f
-/* Past this silk flows, and pulls no harder. */
-#define MOST_PULLING_STRETCH 1.0f
-/* Of its `give`. */
-#define SLIPPING_SHARE 0.4f
-/* In steps. */
-#define PULL_DAMPING 5.0f
-#define HAVEN_PERIOD 8
-/* In clearances. */
-#define STILLNESS 0.02f
-#define LOOKOUT 12.0f
-
-FUNC bool is_fibre(Thread thread)
-{
-    return thread.ends[0].points[0] == thread.ends[1].points[0] &&
-           thread.ends[0].points[1] == thread.ends[1].points[1] &&
-           thread.ends[0].along == thread.ends[1].along;
-}
-
-FUNC bool has_lost_parent(Thread thread, GLOBAL const int32_t *torn)
-{
-    return is_gone(torn, thread.ends[0].points[0], thread.ends[0].points[1]) ||
-           is_gone(torn, thread.ends[1].points[0], thread.ends[1].points[1]);
-}
-
-/* An end whose segment has gone is drawn in to the nearer stump, or is free if that is out of its
- * reach. Either way it is loose for good. */
-FUNC Vec3 place_end(Chain *chain, Hitch hitch, int side, float reach, float seconds, Fate *fate,
-                    GLOBAL const int32_t *torn, GLOBAL const float *before,
-                    GLOBAL const float *points)
-{
-    chain->is_tied[side] = true;
-    if (!is_gone(torn, hitch.points[0], hitch.points[1]))
-        return hitch_position(points, hitch);
-    int stump = hitch.along > 0.5f ? hitch.points[1] : hitch.points[0];
-    Vec3 offset =
-        vec3_sub(vec3_load(chain->before, side * chain->segments), vec3_load(before, stump));
-    if (!(fate->flags & LOOSE_FIRST << side) && vec3_length(offset) > reach)
-        fate->flags |= FREE_FIRST << side;
-    fate->flags |= LOOSE_FIRST << side;
-    chain->is_tied[side] = !(fate->flags & FREE_FIRST << side);
-    return vec3_add_scaled(vec3_load(points, stump), offset, fading(RECOIL_RATE / 2, seconds));
-}
-
-/* Each segment keeps the length that it is hung at, except that great stretch is shared evenly. */
-FUNC void take_hung_lengths(const Chain *chain, float give)
-{
-    float length = 0, rest = 0;
-    for (int i = 0; i < chain->segments; i++) {
-        chain->joints[i].length = segment_length(chain->points, i) * 1.00001f;
-        length += chain->joints[i].length;
-        rest += chain->rests[i];
-    }
-    float most = max_f(length / rest, 1 + UNEVEN_SHARE * give);
-    for (int i = 0; i < chain->segments; i++)
-        chain->joints[i].length =
-            clamp_f(chain->joints[i].length, chain->rests[i], most * chain->rests[i]);
-}
-
-/* From the hung shape, which is in `points`. Returns how far from that it now is, squared. */
-FUNC float swing(const Chain *chain, const SilkStep *step, bool was_awake)
-{
-    int last = chain->segments;
-    take_hung_lengths(chain, step->give);
-    if (!was_awake)
-        return 0;
-    Vec3 first_move = vec3_sub(vec3_load(chain->points, 0), vec3_load(chain->before, 0));
-    Vec3 last_move = chain->is_tied[1]
-                         ? vec3_sub(vec3_load(chain->points, last), vec3_load(chain->before, last))
-                         : first_move;
-    float keeps_speed = fading(CALMING_RATE, step->seconds), furthest = 0;
-    float keeps_offset = fading(RETURN_RATE * RETURN_RATE * step->seconds, step->seconds);
-    for (int i = 1; i <= last - chain->is_tied[1]; i++) {
-        Vec3 move =
-            vec3_lerp(vec3_lerp(first_move, last_move, (float)i / (float)last),
-                      vec3_scale(vec3_load(chain->velocities, i), step->seconds), keeps_speed);
-        Vec3 offset =
-            vec3_add(vec3_sub(vec3_load(chain->before, i), vec3_load(chain->points, i)), move);
-        nudge(chain, i, offset, keeps_offset);
-        furthest = max_f(furthest, vec3_length_squared(offset));
-    }
-    return furthest;
-}
-
-/* What was stretched draws in slowly, so nothing whips. */
-FUNC void recoil(const Chain *chain, const SilkStep *step)
-{
-    float keeps = fading(RECOIL_RATE, step->seconds);
-    for (int i = 0; i < chain->segments; i++)
-        chain->joints[i].length =
-            chain->rests[i] + keeps * max_f(segment_length(chain->before, i) - chain->rests[i], 0);
-}
-
-/* Each thread winds about an axis of its own, some more tightly than others. */
-FUNC void curl(const Chain *chain, const SilkStep *step, int index)
-{
-    Vec3 axis =
-        vec3_scale(vec3(random_signed((uint32_t)index, 0), random_signed((uint32_t)index, 1),
-                        random_signed((uint32_t)index, 2)),
-                   CURL / 2);
-    float share = 1 - fading(CURL_RATE * CURL_RATE * step->seconds, step->seconds);
-    for (int i = 1; i < chain->segments; i++) {
-        if (!is_whole(chain, i - 1) || !is_whole(chain, i))
-            continue;
-        Vec3 previous = vec3_load(chain->points, i - 1);
-        Vec3 across = vec3_sub(vec3_load(chain->points, i + 1), previous);
-        Vec3 error = vec3_add_scaled(
-            vec3_add(vec3_sub(previous, vec3_load(chain->points, i)), vec3_cross(axis, across)),
-            across, 0.5f);
-        nudge(chain, i - 1, error, -share / 3 * mobility(chain, i - 1));
-        nudge(chain, i, error, 2 * share / 3);
-        nudge(chain, i + 1, error, -share / 3 * mobility(chain, i + 1));
-    }
-}
-
-FUNC void drift(const Chain *chain, const SilkStep *step, GLOBAL const Gusts *gusts, bool was_awake,
-                int index)
-{
-    Vec3 push = air_push(step, gusts, vec3_load(chain->before, chain->segments / 2));
-    Vec3 gain = vec3_scale(vec3_add_scaled(step->gravity, push, SHRED_DRAG), step->seconds);
-    float reach = step->seconds * fading(SHRED_DRAG * step->drag, step->seconds);
-    /* No faster than the air or the collider could have made it, so nothing cracks like a whip. */
-    float most = vec3_length(gain) / max_f(SHRED_DRAG * step->drag * step->seconds, 1e-6f) +
-                 step->collider_speed;
-    for (int i = chain->is_tied[0]; i <= chain->segments - chain->is_tied[1]; i++) {
-        Vec3 velocity = was_awake
-                            ? vec3_add(no_longer_than(vec3_load(chain->velocities, i), most), gain)
-                            : gain;
-        vec3_store(chain->points, i, vec3_add_scaled(vec3_load(chain->before, i), velocity, reach));
-    }
-    recoil(chain, step);
-    curl(chain, step, index);
-    chain_tether(chain, 0);
-    chain_tether(chain, 1);
-}
-
-/* Its children's pulls, from the step before. */
+/* The solver's arrays, for every thread. */
 typedef struct {
-    GLOBAL const int32_t *offsets, *ends; /* the offsets start at its first point */
-    GLOBAL const Pull *pulls;
-    float scale; /* from an impulse to a distance */
-    bool exists;
-} Load;
+    Knit knit;
+    bool has_catenaries, is_lazy, may_be_torn;
+    GLOBAL const int32_t *catenaries, *child_offsets, *child_ends;
+    GLOBAL const Build *builds;
+    GLOBAL const Gusts *gusts;
+    GLOBAL float *rests, *before, *points, *velocities;
+    GLOBAL int32_t *torn;
+    GLOBAL int32_t *flags;
+    GLOBAL float *stretches;
+    GLOBAL Haven *havens;
+    GLOBAL Pull *pulls;
+    GLOBAL Joint *joints; /* for one thread at a time */
+} Web;
 
-FUNC bool has_pulls(Load load, int segments)
+FUNC Load load_on(const Web *web, const SilkStep *step, int index)
 {
-    float square = 0;
-    for (int at = load.offsets[0]; at < load.offsets[segments + 1]; at++)
-        square += vec3_length_squared(load.pulls[load.ends[at] >> 1].impulse);
-    return square > 0;
+    GLOBAL const Thread *thread = web->knit.threads + index;
+    Load load = {web->child_offsets + thread->first_point, web->child_ends, web->pulls, 0, false};
+    load.exists = step->is_coupled && has_pulls(load, segments_of(thread));
+    return load;
 }
 
-FUNC bool is_loaded(const Chain *chain, Load load, float least)
+/* Gives one that was only hung its segments' lengths, and its points before the step. */
+FUNC void unfold(const Web *web, int index, size_t first, int segments)
 {
-    for (int i = chain->is_tied[0]; i <= chain->segments - chain->is_tied[1] && load.exists; i++)
-        if (vec3_length_squared(vec3_scale(pull_on(i, load.offsets, load.ends, load.pulls),
-                                           load.scale)) > least * least)
-            return true;
-    return false;
+    float each = 1 / (float)segments;
+    Shape rest = rest_shape(&web->knit, index);
+    for (int i = 0; i < segments; i++)
+        web->rests[first + i] = each * sqrt_f(shape_square(rest, segment_tilt((float)i, each)));
+    if (web->is_lazy)
+        parabola_store(web->before + 3 * first, segments, hang_one(&web->knit, web->before, index));
 }
 
-FUNC void bear(const Chain *chain, Load load)
+FUNC float rest_length(const Chain *chain)
 {
-    for (int i = chain->is_tied[0]; i <= chain->segments - chain->is_tied[1]; i++)
-        nudge(chain, i, pull_on(i, load.offsets, load.ends, load.pulls), load.scale);
+    float length = 0;
+    for (int i = 0; i < chain->segments; i++)
+        length += chain->rests[i];
+    return length;
 }
 
-/* The whole segments from an end on. */
-FUNC int piece_segments(const Chain *chain, int side)
+FUNC void hang_chain(Chain *chain, const Web *web, const SilkStep *step, float length, int index,
+                     Fate *fate)
 {
-    int count = 0;
-    while (count < chain->segments &&
-           (!chain->is_shred || is_whole(chain, side ? chain->segments - 1 - count : count)))
-        count++;
-    return count;
+    const Knit *knit = &web->knit;
+    Thread thread = knit->threads[index];
+    Vec3 from = place_end(chain, thread.ends[0], 0, length, step->seconds, fate, web->torn,
+                          web->before, web->points);
+    Vec3 to = has_tip(knit, index) ? vec3_add(from, vec3_load(knit->tips, index))
+                                   : place_end(chain, thread.ends[1], 1, length, step->seconds,
+                                               fate, web->torn, web->before, web->points);
+    chain->is_shred = fate->flags & (IS_BROKEN | FREE_FIRST | FREE_LAST);
+    thread_store(chain->points, chain->segments, from, to, knit->down,
+                 sag_at(thread.sag, vec3_distance(from, to), knit->sizes[index]),
+                 web->has_catenaries && web->catenaries[index]);
 }
 
-/* By what these segments have gained in length, and how fast: pulls arrive late, and need damping.
- */
-FUNC float tension_of(const Chain *chain, int first, int count, float pull_mass)
+ROUTINE void step_chain(const Web *web, const Obstacle *obstacle, const SilkStep *given,
+                        const Sweep *sweep, int index)
 {
-    float length = 0, was = 0, rest = 0;
-    for (int i = first; i < first + count; i++) {
-        length += segment_length(chain->points, i);
-        was += segment_length(chain->before, i);
-        rest += chain->rests[i];
-    }
-    float gained = clamp_f(length - (1 + IDLE_STRETCH) * rest, 0, MOST_PULLING_STRETCH * rest);
-    return pull_mass * (gained + clamp_f(PULL_DAMPING * (length - was), -gained, gained));
-}
-
-/* The share of its children's pulls that an end bears, as a beam's support would. */
-FUNC Vec3 load_at_end(const Chain *chain, Load load, int side, int count, bool is_spanning)
-{
-    Vec3 sum = vec3(0, 0, 0);
-    for (int i = 0; i <= count; i++)
-        sum = vec3_add_scaled(
-            sum, pull_on(side ? chain->segments - i : i, load.offsets, load.ends, load.pulls),
-            is_spanning ? 1 - (float)i / (float)count : 1);
-    return sum;
-}
-
-/* In open air a thread's pulls add up to what its children put on it, so nothing drives itself.
- * One that the collider holds pulls the way it lies. */
-FUNC void pass_pulls(const Chain *chain, Thread thread, Fate fate, Load load, float pull_mass,
-                     GLOBAL Pull *pulls)
-{
-    bool is_spanning = !chain->is_shred && chain->is_tied[1];
-    bool is_taut = fate.stretch > IDLE_STRETCH;
-    float tension = is_spanning && is_taut ? tension_of(chain, 0, chain->segments, pull_mass) : 0;
-    for (int side = 0; side < 2; side++) {
-        float along = thread.ends[side].along;
-        Pull pull = {vec3(0, 0, 0), fate.flags & LOOSE_FIRST << side ? along > 0.5f : along};
-        if (is_taut && chain->is_tied[side]) {
-            int count = piece_segments(chain, side), end = side * chain->segments;
-            int toward = chain->is_touched ? end + 1 - 2 * side : chain->segments - end;
-            if (!is_spanning && chain->is_touched)
-                tension = tension_of(chain, side ? end - count : 0, count, pull_mass);
-            Vec3 way = vec3_sub(vec3_load(chain->points, toward), vec3_load(chain->points, end));
-            pull.impulse = vec3_scale(vec3_unit_or(way, pull.impulse), tension);
-        }
-        if (chain->is_pulled && chain->is_tied[side] && !chain->is_touched)
-            pull.impulse =
-                vec3_add(pull.impulse,
-                         load_at_end(chain, load, side, piece_segments(chain, side), is_spanning));
-        pulls[side] = pull;
-    }
-}
-
-/* Only the worst segment parts, which relieves the others. */
-FUNC void tear_worst(Chain *chain, const SilkStep *step, int index)
-{
-    /* An untouched thread is stretched evenly, and parts at a flaw. */
-    bool is_even = !chain->is_shred && !chain->is_near;
-    chain_cut(chain, is_even ? random_below((uint32_t)index, 3, chain->segments)
-                             : most_stretched(chain, step->grain));
-    recoil(chain, step);
-    chain_relax(chain);
-}
-
-/* The guarantee: what is still through the collider, or stretched too far, is cut. */
-FUNC void enforce(Chain *chain, const Obstacle *obstacle, const SilkStep *step, bool may_cross,
-                  Fate *fate)
-{
-    for (int i = 0; i < chain->segments && may_cross; i++) {
-        if (!crosses(chain, obstacle, i))
-            continue;
-        if (step->tears)
-            chain_cut(chain, i);
-        else
-            fate->crossings = 1;
-    }
-    fate->stretch = chain_stretch(chain, step->grain);
-    for (int i = 0; i < chain->segments && step->tears && fate->stretch > step->parting; i++) {
-        chain_cut(chain, most_stretched(chain, step->grain));
-        fate->stretch = chain_stretch(chain, step->grain);
-    }
-}
-
-/* One that is beside the collider seldom finds a haven, so it tries only now and then. */
-FUNC bool seeks_haven(const Chain *chain, const SilkStep *step, Fate fate, int index)
-{
-    return !chain->is_shred &&
-           (fate.flags & IS_SHELTERED || chain->haven->radius == 0 ||
-            random_below((uint32_t)index, bits_from_f(step->frame), HAVEN_PERIOD) == 0);
-}
-
-/* Looks for the collider only once the thread may have used up its room. */
-FUNC void look_out(Chain *chain, const Obstacle *obstacle, const SilkStep *step, Sweep sweep,
-                   float coming, float travel, bool is_moved, int index, Fate *fate)
-{
-    float range = STICKING_RANGE * step->clearance;
-    float reach = coming + (is_moved ? 1.5f : 1) * travel + range;
-    if (fate->room < reach && (!is_moved || fate->room > 0) &&
-        seeks_haven(chain, step, *fate, index)) {
-        fate->room = chain_find_haven(chain, obstacle, 4 * reach + LOOKOUT * step->clearance);
-        shrink_haven(chain->haven, step, sweep);
-    }
-    /* As much as will leave it that range after the step. */
-    if (fate->room < reach && !is_moved && fate->stretch <= UNEVEN_SHARE * step->give &&
-        chain_is_clear(chain, obstacle, coming + range))
-        fate->room = reach;
-    if (fate->room < reach)
-        fate->room =
-            chain_find_touches(chain, obstacle, step, reach,
-                               !is_moved || fate->room < step->clearance ? reach : 2 * reach);
-}
-
-/* How far the collider may come towards it in the step. */
-FUNC float collider_travel(const Chain *chain, const SilkStep *step, Sweep sweep, Fate fate,
-                           float length)
-{
-    float radius = (chain->is_shred ? BVH_FAR : length * (1 + fate.stretch)) + max_f(fate.room, 0) +
-                   LOOKOUT * step->clearance;
-    return sweep_is_near(sweep, vec3_load(chain->before, 0), radius + sweep.travel)
-               ? sweep.travel * abs_f(step->to - step->from)
-               : 0;
-}
-
-/* Where its hung shape, its own motion and its children take it. Returns whether that is other than
- * the hung shape, and sets whether it must stay awake. */
-FUNC bool predict(Chain *chain, const SilkStep *step, GLOBAL const Gusts *gusts, Load load,
-                  int index, bool *is_awake)
-{
-    float still = STILLNESS * step->clearance;
-    bool was_awake = *is_awake;
-    *is_awake = chain->is_pulled = is_loaded(chain, load, still);
-    if (chain->is_shred)
-        drift(chain, step, gusts, was_awake, index);
-    else if (was_awake || chain->is_pulled)
-        *is_awake |= swing(chain, step, was_awake) > still * still;
-    if (chain->is_pulled)
-        bear(chain, load);
-    return was_awake || chain->is_pulled || chain->is_shred;
-}
-
-/* Relaxes, tears and checks it, given how far it has gone and the collider may come. Returns
- * whether it must stay awake. */
-ROUTINE bool resolve(Chain *chain, const Obstacle *obstacle, const SilkStep *step, float coming,
-                     int index, Fate *fate)
-{
-    chain->is_touched = chain_relax(chain);
-    fate->stretch = chain_stretch(chain, step->grain);
-    if (chain->is_touched && fate->stretch > SLIPPING_SHARE * step->give && chain_slip(chain))
-        fate->stretch = chain_stretch(chain, step->grain);
-    bool is_changed = step->tears && fate->stretch > step->parting;
-    if (is_changed)
-        tear_worst(chain, step, index);
-    fate->room -= chain_travel(chain) + coming;
-    bool may_cross = step->has_collider && fate->room <= 0;
-    if (may_cross && chain->is_near && chain_may_cross(chain, obstacle))
-        is_changed |= chain_untangle(chain, obstacle, step->clearance);
-    if (is_changed || (may_cross && !chain->is_near))
-        enforce(chain, obstacle, step, may_cross, fate);
-    return is_changed || chain->is_touched || chain->is_shred;
-}
-
-/* Two segments with nothing tied to them or holding them would only fall, like a clipping. */
-FUNC void drop_scraps(const Chain *chain, Load load)
-{
-    for (int i = 2; i <= chain->segments - 2; i++)
-        if (!is_whole(chain, i - 2) && !is_whole(chain, i + 1) &&
-            load.offsets[i] == load.offsets[i + 1])
-            chain->torn[i] = 1;
-}
-
-/* From its hung shape. */
-FUNC void simulate(Chain *chain, const Obstacle *obstacle, const SilkStep *step,
-                   GLOBAL const Gusts *gusts, Load load, Sweep sweep, float coming, int index,
-                   Fate *fate)
-{
-    bool is_awake = fate->flags & IS_AWAKE;
-    bool is_moved = predict(chain, step, gusts, load, index, &is_awake);
-    if (!is_moved)
-        fate->stretch = chain_stretch(chain, step->grain);
-    bool is_hung = !is_moved && fate->stretch <= UNEVEN_SHARE * step->give;
-    if (is_hung && !step->has_collider)
-        return;
-    float travel = step->has_collider ? chain_travel(chain) : 0;
-    if (step->has_collider)
-        look_out(chain, obstacle, step, sweep, coming, travel, is_moved, index, fate);
-    fate->flags &= ~IS_SHELTERED;
-    if (is_hung && !chain->is_near) {
-        float room = room_in_haven(chain, chain->points);
-        fate->room = max_f(fate->room - travel - coming, room);
-        fate->flags |= room > 0 ? IS_SHELTERED : 0;
-        return;
-    }
-    if (!is_moved)
-        swing(chain, step, false);
-    is_awake |= resolve(chain, obstacle, step, coming, index, fate);
-    if (chain->is_shred && !chain->is_touched && step->is_coupled)
-        drop_scraps(chain, load);
-    fate->flags =
-        (fate->flags & ~IS_AWAKE) | (is_awake ? IS_AWAKE : 0) | (chain->is_shred ? IS_BROKEN : 0);
-    for (int i = 0; i <= chain->segments && is_awake; i++)
-        vec3_store(chain->velocities, i,
-                   vec3_scale(vec3_sub(vec3_load(chain->points, i), vec3_load(chain->before, i)),
-                              chain->has_slid ? 0 : 1 / step->seconds));
-}
-
-KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, GLOBAL const Thread *threads,
-                         GLOBAL const int32_t *catenaries, GLOBAL const float *tips,
-                         GLOBAL const Build *builds, GLOBAL const Size *sizes,
-                         GLOBAL const float *rests, GLOBAL const int32_t *child_offsets,
-                         GLOBAL const int32_t *child_ends, GLOBAL const Gusts *gusts,
-                         GLOBAL const Sweep *sweep, GLOBAL const BvhNode *nodes_before,
-                         GLOBAL const BvhLeaf *leaves_before, GLOBAL const BvhNode *nodes_after,
-                         GLOBAL const BvhLeaf *leaves_after, GLOBAL const float *was,
-                         GLOBAL const float *is, GLOBAL const float *surfaces,
-                         GLOBAL const float *before, GLOBAL float *points, GLOBAL float *velocities,
-                         GLOBAL int32_t *torn, GLOBAL Fate *fates, GLOBAL Haven *havens,
-                         GLOBAL Pull *pulls, GLOBAL Joint *joints)
-{
-    int index = hanging.first_thread + item;
-    Thread thread = threads[index];
-    Size size = sizes[index];
-    size_t first = (size_t)thread.first_point;
-    int segments = threads[index + 1].first_point - thread.first_point - 1;
-    bool has_tip = hanging.has_tips && is_fibre(thread);
-    bool is_catenary = hanging.has_catenaries && catenaries[index];
-    Load load = {child_offsets + first, child_ends, pulls, 0, false};
-    load.exists = step.is_coupled && has_pulls(load, segments);
-    havens += step.has_collider ? index : 0;
-    if (sweep->travel > 0)
-        shrink_haven(havens, &step, *sweep);
-    if (fates[index].flags == (step.has_collider ? IS_SHELTERED : 0) && !is_catenary &&
-        !load.exists && size.length > step.grain && !has_lost_parent(thread, torn)) {
-        Point4 from = hitch_point(points, thread.ends[0]);
-        Point4 to = has_tip ? from + point4_load(tips, index) : hitch_point(points, thread.ends[1]);
-        if (stay_hung(thread_parabola(from, to, hanging.down,
-                                      sag_at(thread.sag, point4_length(to - from), size)),
-                      &step, segments, rests + first, havens, fates + index, points + 3 * first)) {
-            for (int side = 0; side < 2 && step.is_coupled; side++)
-                pulls[2 * (size_t)index + side].impulse = vec3(0, 0, 0);
-            return;
-        }
-    }
-    Fate fate = {fates[index].flags, fates[index].room, 0, 0};
-    if (fates[index].stretch > step.parting)
+    SilkStep step = *given;
+    GLOBAL const Thread *thread = web->knit.threads + index;
+    size_t first = (size_t)thread->first_point;
+    Fate was = {web->flags[index], web->stretches[index]};
+    Fate fate = {(was.flags & ~IS_CROSSING) | IS_CHAIN, 0};
+    Chain chain = {.segments = segments_of(thread),
+                   .before = web->before + 3 * first,
+                   .rests = web->rests + first,
+                   .points = web->points + 3 * first,
+                   .velocities = web->velocities + 3 * first,
+                   .torn = web->torn + first,
+                   .haven = web->havens + (step.has_collider ? index : 0),
+                   .joints = web->joints};
+    chain.room = chain.haven->room;
+    if (!(was.flags & IS_CHAIN))
+        unfold(web, index, first, chain.segments);
+    if (was.stretch > step.parting)
         step.parting = step.calm_parting;
-    step.collider_speed = sweep->travel * abs_f(step.to - step.from) / step.seconds;
-    Chain chain = {.segments = segments,
-                   .before = before + 3 * first,
-                   .rests = rests + first,
-                   .points = points + 3 * first,
-                   .velocities = velocities + 3 * first,
-                   .torn = torn + first,
-                   .haven = havens,
-                   .joints = joints + (first - (size_t)threads[hanging.first_thread].first_point)};
-    Vec3 from = place_end(&chain, thread.ends[0], 0, size.length, step.seconds, &fate, torn, before,
-                          points);
-    Vec3 to = has_tip ? vec3_add(from, vec3_load(tips, index))
-                      : place_end(&chain, thread.ends[1], 1, size.length, step.seconds, &fate, torn,
-                                  before, points);
-    chain.is_shred = fate.flags & (IS_BROKEN | FREE_FIRST | FREE_LAST);
-    thread_store(chain.points, chain.segments, from, to, hanging.down,
-                 sag_at(thread.sag, vec3_distance(from, to), size), is_catenary);
+    float length = was.flags & HAS_LENGTH ? rest_length(&chain) : 0;
+    hang_chain(&chain, web, &step, length, index, &fate);
+    Load load = load_on(web, &step, index);
     float ratio = step.seconds / step.full_seconds;
-    load.scale = step.is_coupled ? builds[index].inverse_mass * ratio * ratio : 0;
-    Obstacle obstacle = obstacle_of(OBSTACLE_PARAMETERS);
-    if (size.length > step.grain)
-        simulate(&chain, &obstacle, &step, gusts, load, *sweep,
-                 collider_travel(&chain, &step, *sweep, fates[index], size.length), index, &fate);
+    load.scale = step.is_coupled ? web->builds[index].inverse_mass * ratio * ratio : 0;
+    if (was.flags & HAS_LENGTH)
+        simulate(&chain, obstacle, &step, web->gusts, load, *sweep,
+                 collider_travel(&chain, &step, *sweep, was, length), index, &fate);
     /* One that may go further is as much softer. */
     if (step.is_coupled)
-        pass_pulls(&chain, thread, fate, load, builds[index].pull_mass * (step.give / step.parting),
-                   pulls + 2 * (size_t)index);
-    fates[index] = fate;
+        pass_pulls(&chain, *thread, fate, load,
+                   web->builds[index].pull_mass * (step.give / step.parting),
+                   web->pulls + 2 * (size_t)index);
+    if (step.has_collider)
+        chain.haven->room = chain.room;
+    web->flags[index] = fate.flags;
+    web->stretches[index] = fate.stretch;
 }
 
-/* Takes each thread to be at its length as it is, and at its span unless it `has_spans`. */
-KERNEL silk_measure_threads(int index, int has_spans, GLOBAL const Thread *threads,
-                            GLOBAL const float *points, GLOBAL const int32_t *torn,
-                            GLOBAL Size *sizes, GLOBAL float *rests, GLOBAL Fate *fates)
+/* By value, which leaves the caller's own in registers. */
+FUNC void step_chains(Web web, Obstacle obstacle, SilkStep step, Sweep sweep, const Tile *tile,
+                      const int *are_chains)
 {
-    int first = threads[index].first_point, last = threads[index + 1].first_point - 1;
-    Size size = {has_spans ? sizes[index].span
-                           : vec3_distance(vec3_load(points, first), vec3_load(points, last)),
-                 0};
-    for (int point = first; point < last; point++) {
-        rests[point] = segment_length(points, point);
-        size.length += rests[point];
-        fates[index].flags |= is_gone(torn, point, point + 1) ? IS_BROKEN : 0;
+    step.collider_speed = sweep.travel * abs_f(step.to - step.from) / step.seconds;
+    for (int i = 0; i < tile->count; i++)
+        if (are_chains[i])
+            step_chain(&web, &obstacle, &step, &sweep, tile->first + i);
+}
+
+/* Whether more than its own shape keeps it from being only hung. */
+FUNC bool is_troubled(const Web *web, const SilkStep *step, int index)
+{
+    return (web->has_catenaries && web->catenaries[index]) ||
+           (web->may_be_torn && has_lost_parent(web->knit.threads[index], web->torn)) ||
+           load_on(web, step, index).exists;
+}
+
+/* The whole step, for most threads: those that were hung and stay so, in their haven and pulling on
+ * nothing. Marks the others, and returns whether there are any. */
+FUNC bool stay_hung(const Web *web, const SilkStep *step, const Tile *tile, int usual_segments,
+                    int *are_chains)
+{
+    GLOBAL int32_t *flags = web->flags + tile->first;
+    GLOBAL float *kept = web->stretches + tile->first;
+    GLOBAL Haven *havens = web->havens + (step->has_collider ? tile->first : 0);
+    float stretches[TILE], rooms[TILE];
+    float most = min_f(UNEVEN_SHARE * step->give, step->is_coupled ? IDLE_STRETCH : BVH_FAR);
+    int count = tile->count, calm = HAS_LENGTH | (step->has_collider ? IS_SHELTERED : 0), any = 0;
+    tile_stretches(tile, &web->knit, usual_segments, step->grain, stretches);
+    for (int i = 0; i < count; i++) {
+        int own = flags[i] & ~IS_CHAIN;
+        stretches[i] = own ? stretches[i] : 0;
+        are_chains[i] = ((own != 0) & (own != calm)) | (stretches[i] > most);
     }
-    sizes[index] = size;
-    fates[index].stretch = 0;
+    for (int i = 0; i < count && step->has_collider; i++) {
+        rooms[i] = tile_room(tile, i, havens + i);
+        are_chains[i] |= (flags[i] & IS_SHELTERED) && rooms[i] <= STICKING_RANGE * step->clearance;
+    }
+    for (int i = 0; i < count && (web->has_catenaries || web->may_be_torn || step->is_coupled); i++)
+        are_chains[i] = are_chains[i] || is_troubled(web, step, tile->first + i);
+    for (int i = 0; i < count && step->has_collider; i++)
+        havens[i].room = are_chains[i] || !(flags[i] & IS_SHELTERED) ? havens[i].room : rooms[i];
+    for (int end = 0; end < 2 * count && step->is_coupled; end++)
+        if (flags[end / 2] & IS_CHAIN)
+            web->pulls[2 * (size_t)tile->first + end].impulse = vec3(0, 0, 0);
+    for (int i = 0; i < count; i++) {
+        float was = kept[i], is = stretches[i];
+        flags[i] &= are_chains[i] ? ~0 : ~IS_CHAIN;
+        kept[i] = are_chains[i] ? was : is;
+        any |= are_chains[i];
+    }
+    return any != 0;
+}
+
+FUNC GLOBAL Joint *tile_joints(GLOBAL Joint *joints, GLOBAL const Thread *threads, Hanging hanging,
+                               const Tile *tile)
+{
+    return joints + (threads[tile->first].first_point - threads[hanging.first_thread].first_point);
+}
+
+KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, Tiling tiling,
+                         GLOBAL const Thread *threads, GLOBAL const int32_t *catenaries,
+                         GLOBAL const float *tips, GLOBAL const Build *builds,
+                         GLOBAL const float *sizes, GLOBAL const int32_t *child_offsets,
+                         GLOBAL const int32_t *child_ends, GLOBAL const Gusts *gusts,
+                         GLOBAL const Sweep *sweeps, GLOBAL const BvhNode *nodes_before,
+                         GLOBAL const BvhLeaf *leaves_before, GLOBAL const BvhNode *nodes_after,
+                         GLOBAL const BvhLeaf *leaves_after, GLOBAL const float *was,
+                         GLOBAL const float *is, GLOBAL const float *surfaces, GLOBAL float *rests,
+                         GLOBAL float *before, GLOBAL float *points, GLOBAL float *velocities,
+                         GLOBAL int32_t *torn, GLOBAL int32_t *flags, GLOBAL float *stretches,
+                         GLOBAL Haven *havens, GLOBAL Pull *pulls, GLOBAL Joint *joints)
+{
+    Knit knit = knit_of(hanging, tiling, threads, tips, sizes);
+    Tile tile;
+    tile_hang(&tile, item, tiling.size, hanging, &knit, points);
+    Web web = {knit,
+               hanging.has_catenaries != 0,
+               tiling.is_lazy != 0,
+               true,
+               catenaries,
+               child_offsets,
+               child_ends,
+               builds,
+               gusts,
+               rests,
+               before,
+               points,
+               velocities,
+               torn,
+               flags,
+               stretches,
+               havens,
+               pulls,
+               tile_joints(joints, threads, hanging, &tile)};
+    Sweep sweep = *sweeps;
+    for (int i = 0; i < tile.count && sweep.travel > 0; i++)
+        shrink_haven(havens + tile.first + i, &step, sweep);
+    int are_chains[TILE];
+    bool has_chains = stay_hung(&web, &step, &tile, 0, are_chains);
+    for (int i = 0; i < tile.count && !tiling.is_lazy; i++)
+        if (!are_chains[i])
+            parabola_store(points + 3 * (size_t)threads[tile.first + i].first_point,
+                           segments_of(threads + tile.first + i),
+                           tile_parabola(&tile, i, knit.down));
+    if (has_chains)
+        step_chains(web, obstacle_of(OBSTACLE_PARAMETERS), step, sweep, &tile, are_chains);
+}
+
+/* What the tiles after this one will wait for, a little with each thread's sums. */
+FUNC void fetch_ahead(const Web *web, size_t index)
+{
+    const Knit *knit = &web->knit;
+    size_t next = index + LARGEST_TILE, later = next + LARGEST_TILE;
+    if (!VECTOR_ITEMS || later >= knit->count)
+        return;
+    for (int side = 0; side < 2; side++)
+        fetch_early(web->points + 3 * (size_t)knit->threads[next].ends[side].points[1], 1);
+    fetch_early(knit->threads + later, 1);
+}
+
+FUNC void fetch_rows(const Web *web, size_t first)
+{
+    if (!VECTOR_ITEMS || first + LARGEST_TILE > web->knit.count)
+        return;
+    for (size_t row = 0; row < SIZE_ROWS; row++)
+        fetch_early(web->knit.sizes + row * web->knit.count + first, LARGEST_TILE * sizeof(float));
+    fetch_early(web->flags + first, LARGEST_TILE * sizeof(int32_t));
+    fetch_early(web->stretches + first, LARGEST_TILE * sizeof(float));
+}
+
+/* `points` and `torn` start at the tile's first point. Returns whether any was out of range. */
+FUNC bool write_tile(const Web *web, const Tile *tile, Writing writing, bool has_chains,
+                     GLOBAL float *points, GLOBAL int32_t *torn)
+{
+    GLOBAL const Thread *threads = web->knit.threads + tile->first;
+    int start = threads->first_point, count = threads[tile->count].first_point - start;
+    Vec3 down = web->knit.down;
+    for (int i = 0; i < tile->count && writing.is_usual; i++) {
+        fetch_ahead(web, tile->first + i);
+        parabola_store(points + 3 * (USUAL_SEGMENTS + 1) * i, USUAL_SEGMENTS,
+                       tile_parabola(tile, i, down));
+    }
+    for (int i = 0; i < tile->count && !writing.is_usual; i++)
+        parabola_store(points + 3 * (size_t)(threads[i].first_point - start),
+                       segments_of(threads + i), tile_parabola(tile, i, down));
+    for (int point = 0; point < count && writing.has_torn; point++)
+        torn[point] = 0;
+    for (int i = 0; i < tile->count && has_chains; i++) {
+        int end = web->flags[tile->first + i] & IS_CHAIN ? threads[i + 1].first_point : 0;
+        for (int point = threads[i].first_point; point < end; point++) {
+            vec3_store(points, point - start, vec3_load(web->points, point));
+            if (writing.has_torn)
+                torn[point - start] = web->torn[point];
+        }
+    }
+    return (has_chains || !tile_is_within(tile, writing.check.limit)) &&
+           range_clear(points, 0, 3 * (int64_t)count, 1, writing.check.limit);
+}
+
+FUNC bool stream_tile(const Web *web, const Tile *tile, Writing writing, bool has_chains,
+                      GLOBAL float *points, GLOBAL int32_t *torn)
+{
+    GLOBAL const Thread *threads = web->knit.threads + tile->first;
+    size_t start = (size_t)threads->first_point;
+    points += 3 * start;
+    torn += writing.has_torn ? start : 0;
+#if CAN_STREAM
+    size_t count = (size_t)threads[tile->count].first_point - start;
+    if (writing.streams && count <= STAGED_POINTS) {
+        float staged_points[3 * STAGED_POINTS];
+        int32_t staged_torn[STAGED_POINTS];
+        bool is_out = write_tile(web, tile, writing, has_chains, staged_points, staged_torn);
+        stream_words(points, staged_points, 3 * count);
+        stream_words(torn, staged_torn, writing.has_torn ? count : 0);
+        return is_out;
+    }
+#endif
+    return write_tile(web, tile, writing, has_chains, points, torn);
+}
+
+/* Writes the last generation into a frame, straight after its step if that is still to be taken. It
+ * is then a calm web's, on a collider that is still. */
+KERNEL silk_write_threads(int item, SilkStep step, Hanging hanging, Tiling tiling, Writing writing,
+                          GLOBAL const Thread *threads, GLOBAL const int32_t *catenaries,
+                          GLOBAL const float *tips, GLOBAL const float *sizes,
+                          GLOBAL const int32_t *tears, GLOBAL const Gusts *gusts,
+                          GLOBAL const BvhNode *nodes, GLOBAL const BvhLeaf *leaves,
+                          GLOBAL const float *prop, GLOBAL const float *surfaces,
+                          GLOBAL float *rests, GLOBAL float *before, GLOBAL float *points,
+                          GLOBAL float *velocities, GLOBAL int32_t *torn, GLOBAL int32_t *flags,
+                          GLOBAL float *stretches, GLOBAL Haven *havens, GLOBAL Joint *joints,
+                          GLOBAL const int32_t *child_offsets, GLOBAL float *frame_points,
+                          GLOBAL int32_t *frame_torn, GLOBAL int32_t *frame_loose,
+                          GLOBAL int32_t *faults)
+{
+    Knit knit = knit_of(hanging, tiling, threads, tips, sizes);
+    Tile tile;
+    tile_hang(&tile, item, tiling.size, hanging, &knit, points);
+    Web web = {knit,
+               hanging.has_catenaries != 0,
+               true,
+               tears[0] != 0,
+               catenaries,
+               child_offsets,
+               0,
+               0,
+               gusts,
+               rests,
+               before,
+               points,
+               velocities,
+               torn,
+               flags,
+               stretches,
+               havens,
+               0,
+               tile_joints(joints, threads, hanging, &tile)};
+    fetch_rows(&web, (size_t)hanging.first_thread + (size_t)(item + 1) * (size_t)tiling.size);
+    Sweep still = {{0, 0, 0}, {0, 0, 0}, 0};
+    int are_chains[TILE], all = 0;
+    step.is_coupled = false;
+    if (writing.steps &&
+        (writing.is_usual ? stay_hung(&web, &step, &tile, USUAL_SEGMENTS, are_chains)
+                          : stay_hung(&web, &step, &tile, 0, are_chains)))
+        step_chains(web, obstacle_of(nodes, leaves, nodes, leaves, prop, prop, surfaces), step,
+                    still, &tile, are_chains);
+    for (int i = 0; i < tile.count; i++)
+        all |= flags[tile.first + i];
+    frame_loose += writing.has_torn ? hanging.first_curve + tile.first : 0;
+    for (int i = 0; i < tile.count && writing.has_torn; i++)
+        frame_loose[i] = flags[tile.first + i] & (LOOSE_FIRST | LOOSE_LAST);
+    if (stream_tile(&web, &tile, writing, (all & IS_CHAIN) != 0, frame_points, frame_torn))
+        range_mark(faults, item % writing.check.strips, writing.check);
 }

@@ -1,11 +1,37 @@
 #pragma once
 
+#include "geometry/range.h"
 #include "silk/step.h"
 
-/* A knitted thread's, at the first frame. Until they are measured it is only hung. */
+/* The threads that one item may take on a CPU. */
+#define LARGEST_TILE 64
+/* The most that a tile may have, to be put together before it is written. */
+#define STAGED_POINTS 1024
+/* web.knit's. Threads that all have this many take loops that are unrolled. */
+#define USUAL_SEGMENTS 6
+
 typedef struct {
-    float span, length;
-} Size;
+    int32_t threads; /* in all */
+    int32_t size;    /* threads to an item */
+    int32_t is_lazy; /* the points of those that stay hung are not stored */
+} Tiling;
+
+typedef struct {
+    RangeCheck check;
+    int32_t steps;    /* first */
+    int32_t is_usual; /* all have USUAL_SEGMENTS */
+    int32_t has_torn; /* and `loose` */
+    int32_t streams;  /* the frame is too large for a cache */
+} Writing;
+
+/* A parabola, wherever it is: its chord's level part and fall, and four times its depth. */
+typedef struct {
+    float level_square, fall, droop;
+} Shape;
+
+/* The rows of `sizes`, each with a number for every thread at the first frame: its span, and its
+ * Shape unless it IS_RESHAPED. Until they are measured it is only hung. */
+enum { SIZE_SPAN, SIZE_LEVEL_SQUARE, SIZE_FALL, SIZE_DROOP, SIZE_ROWS };
 
 typedef struct {
     float inverse_mass; /* of each point */
@@ -16,6 +42,7 @@ typedef struct {
 typedef struct {
     Vec3 from, to;
     float radius;
+    float room; /* the collider is no nearer to the thread itself */
 } Haven;
 
 /* The working memory of a point of a thread that is simulated, and of the segment after it. */

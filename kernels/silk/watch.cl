@@ -80,21 +80,23 @@ ROUTINE bool is_threatened(Bvh bvh, Vec3 low, Vec3 high, Vec3 ride, Sweep all,
 KERNEL silk_watch_strips(int strip, Watch watch, GLOBAL const int32_t *offsets,
                          GLOBAL const int32_t *indices, GLOBAL const float *points,
                          GLOBAL const float *given_from, GLOBAL const float *given_to,
-                         GLOBAL const Fate *fates, GLOBAL const Sweep *sweep,
+                         GLOBAL const float *stretches, GLOBAL const Sweep *sweep,
                          GLOBAL const BvhNode *nodes, GLOBAL const BvhLeaf *leaves,
-                         GLOBAL const float *from, GLOBAL const float *to, GLOBAL Alarm *alarms)
+                         GLOBAL const float *from, GLOBAL const float *to, GLOBAL uint8_t *are_taut,
+                         GLOBAL Alarm *alarms)
 {
     int share = (watch.curves + STRIPS - 1) / STRIPS,
         end = min_i((strip + 1) * share, watch.curves);
     Vec3 margin = vec3(watch.margin, watch.margin, watch.margin);
     Sweep all = *sweep;
     Alarm alarm = {0, 0, 0};
-    for (int curve = strip * share; curve < end && !alarm.is_struck; curve++) {
-        float stretch = curve < watch.base_curves ? 0 : fates[curve - watch.base_curves].stretch;
+    for (int curve = max_i(strip * share, watch.base_curves); curve < end; curve++) {
+        float stretch = stretches[curve - watch.base_curves];
         alarm.strained += stretch > watch.most_stretch;
         alarm.is_taut |= stretch > TAUT_STRETCH;
-        if (all.travel == 0)
-            continue;
+        are_taut[curve - watch.base_curves] = stretch > TAUT_STRETCH;
+    }
+    for (int curve = strip * share; curve < end && all.travel > 0 && !alarm.is_struck; curve++) {
         int first = indices[offsets[curve]];
         Vec3 low = vec3_load(points, first), high = low;
         for (int at = offsets[curve] + 1; at < offsets[curve + 1]; at++) {
@@ -103,7 +105,9 @@ KERNEL silk_watch_strips(int strip, Watch watch, GLOBAL const int32_t *offsets,
         }
         low = vec3_sub(low, margin);
         high = vec3_add(high, margin);
-        Vec3 ride = vec3_sub(vec3_load(given_to, first), vec3_load(given_from, first));
+        Vec3 ride = watch.is_still
+                        ? vec3(0, 0, 0)
+                        : vec3_sub(vec3_load(given_to, first), vec3_load(given_from, first));
         alarm.is_struck =
             boxes_meet(low, high, all) && is_threatened(bvh_view(nodes, leaves), low, high, ride,
                                                         all, from, to, 1e-3f * watch.margin);
@@ -115,18 +119,19 @@ KERNEL silk_watch_strips(int strip, Watch watch, GLOBAL const int32_t *offsets,
  * threads ask, so it is stable however many there are. */
 KERNEL silk_hold_back(int point, float stiffness, float most, GLOBAL const int32_t *child_offsets,
                       GLOBAL const int32_t *child_ends, GLOBAL const Thread *threads,
-                      GLOBAL const Fate *fates, GLOBAL const float *points, GLOBAL float *pushes)
+                      GLOBAL const uint8_t *are_taut, GLOBAL const int32_t *flags,
+                      GLOBAL const float *stretches, GLOBAL const float *points,
+                      GLOBAL float *pushes)
 {
     Vec3 sum = vec3(0, 0, 0);
     int count = 0;
     for (int at = child_offsets[point]; at < child_offsets[point + 1]; at++) {
         int index = child_ends[at] / 4;
-        Fate fate = fates[index];
-        if (fate.stretch <= TAUT_STRETCH || fate.flags & (LOOSE_FIRST | LOOSE_LAST | IS_BROKEN))
+        if (!are_taut[index] || flags[index] & (LOOSE_FIRST | LOOSE_LAST | IS_BROKEN))
             continue;
-        Vec3 chord = vec3_sub(vec3_load(points, threads[index + 1].first_point - 1),
-                              vec3_load(points, threads[index].first_point));
-        float excess = (fate.stretch - TAUT_STRETCH) / (1 + fate.stretch);
+        Vec3 chord = vec3_sub(hitch_position(points, threads[index].ends[1]),
+                              hitch_position(points, threads[index].ends[0]));
+        float excess = (stretches[index] - TAUT_STRETCH) / (1 + stretches[index]);
         sum = vec3_add_scaled(sum, chord, child_ends[at] & 2 ? -excess : excess);
         count++;
     }
@@ -144,27 +149,42 @@ FUNC bool thread_crosses(Bvh bvh, int first, int end, GLOBAL const float *points
     return false;
 }
 
+FUNC bool has_gap(GLOBAL const Thread *thread, GLOBAL const int32_t *torn)
+{
+    for (int point = thread->first_point; point < thread[1].first_point - 1; point++)
+        if (is_gone(torn, point, point + 1))
+            return true;
+    return false;
+}
+
 KERNEL silk_survey_strips(int strip, Survey survey, GLOBAL const Thread *threads,
-                          GLOBAL const Fate *fates, GLOBAL const BaseEdge *edges,
-                          GLOBAL const EdgeFate *edge_fates, GLOBAL const BvhNode *nodes,
-                          GLOBAL const BvhLeaf *leaves, GLOBAL const float *points,
-                          GLOBAL const int32_t *torn, GLOBAL Census *strips)
+                          GLOBAL const int32_t *flags, GLOBAL const float *stretches,
+                          GLOBAL const BaseEdge *edges, GLOBAL const EdgeFate *edge_fates,
+                          GLOBAL const BvhNode *nodes, GLOBAL const BvhLeaf *leaves,
+                          GLOBAL const float *points, GLOBAL const int32_t *torn,
+                          GLOBAL Census *strips)
 {
     Census census = {{0, 0}, {0, 0}, {0, 0}, {0, 0}, 0, 0, 0, 0, 1};
     int share = (survey.threads + STRIPS - 1) / STRIPS;
-    for (int i = strip * share; i < min_i((strip + 1) * share, survey.threads); i++) {
-        Fate fate = fates[i];
-        int first = threads[i].first_point, end = threads[i + 1].first_point, gone = 0;
-        for (int point = first; point < end - 1 && fate.flags & IS_BROKEN; point++)
-            gone += is_gone(torn, point, point + 1);
-        if (survey.recounts)
-            fate.crossings = thread_crosses(bvh_view(nodes, leaves), first, end, points, torn);
-        census.thread_stretch.value = max_f(census.thread_stretch.value, fate.stretch);
-        census.thread_crossings.value += (float)fate.crossings;
-        census.broken_threads += gone > 0;
-        census.loose_threads += (fate.flags & (LOOSE_FIRST | LOOSE_LAST)) != 0;
-        census.simulated_threads += (fate.flags & IS_AWAKE) != 0;
+    int start = strip * share, end = min_i(start + share, survey.threads), all = 0, crossings = 0;
+    /* No stretch is negative, so the greatest has the greatest bits. */
+    uint32_t stretch = 0;
+    for (int i = start; i < end; i++) {
+        uint32_t bits = bits_from_f(stretches[i]);
+        all |= flags[i];
+        stretch = bits > stretch ? bits : stretch;
+        crossings += (flags[i] & IS_CROSSING) != 0;
+        census.loose_threads += (flags[i] & (LOOSE_FIRST | LOOSE_LAST)) != 0;
+        census.simulated_threads += (flags[i] & IS_AWAKE) != 0;
     }
+    for (int i = start; i < end && all & IS_BROKEN; i++)
+        census.broken_threads += flags[i] & IS_BROKEN && has_gap(threads + i, torn);
+    crossings = survey.recounts ? 0 : crossings;
+    for (int i = start; i < end && survey.recounts; i++)
+        crossings += thread_crosses(bvh_view(nodes, leaves), threads[i].first_point,
+                                    threads[i + 1].first_point, points, torn);
+    census.thread_stretch.value = bits_to_f(stretch);
+    census.thread_crossings.value = (float)crossings;
     for (int i = strip; i < survey.edges; i += STRIPS) {
         bool is_broken = is_gone(torn, edges[i].points[0], edges[i].points[1]);
         census.broken_segments += is_broken;
@@ -206,10 +226,11 @@ KERNEL silk_gather_census(int item, float frame, GLOBAL const Census *strips, GL
     record[item] = now;
 }
 
-KERNEL silk_write_loose(int curve, int base_curves, GLOBAL const Fate *fates, GLOBAL int32_t *loose)
+KERNEL silk_write_loose(int curve, int base_curves, GLOBAL const int32_t *flags,
+                        GLOBAL int32_t *loose)
 {
     loose[curve] =
-        curve < base_curves ? 0 : fates[curve - base_curves].flags & (LOOSE_FIRST | LOOSE_LAST);
+        curve < base_curves ? 0 : flags[curve - base_curves] & (LOOSE_FIRST | LOOSE_LAST);
 }
 
 KERNEL silk_add_tears(int point, GLOBAL const int32_t *given, GLOBAL int32_t *torn)

@@ -18,6 +18,7 @@ typedef struct {
     int32_t base_curves, curves;
     float margin;       /* round a curve, within which a moving face disturbs it */
     float most_stretch; /* that a thread may have and not be strained */
+    int32_t is_still;   /* the input is, so only its base curves are given */
 } Watch;
 
 typedef struct {

@@ -109,7 +109,9 @@ KERNEL hang_broken_threads(int item, Hanging hanging, GLOBAL const Thread *threa
 KERNEL find_tears(int strip, int point_count, GLOBAL const int32_t *torn, GLOBAL int32_t *tears)
 {
     int any_torn = 0;
-    for (int point = strip; point < point_count; point += TEAR_STRIPS)
+    int share = VECTOR_ITEMS ? point_count / TEAR_STRIPS + 1 : 1;
+    int end = VECTOR_ITEMS ? min_i((strip + 1) * share, point_count) : point_count;
+    for (int point = strip * share; point < end; point += VECTOR_ITEMS ? 1 : TEAR_STRIPS)
         any_torn |= torn[point];
     tears[1 + strip] = any_torn;
 }

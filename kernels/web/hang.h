@@ -69,6 +69,13 @@ FUNC Point4 hitch_point(GLOBAL const float *points, Hitch hitch)
     return first + (point4_load(points, hitch.points[1]) - first) * hitch.along;
 }
 
+/* A thread's own points come after its parents'. */
+FUNC Point4 hitch_point_wide(GLOBAL const float *points, Hitch hitch)
+{
+    Point4 first = point4_load_wide(points, hitch.points[0]);
+    return first + (point4_load_wide(points, hitch.points[1]) - first) * hitch.along;
+}
+
 FUNC Vec3 hitch_position(GLOBAL const float *points, Hitch hitch)
 {
     return point4_to_vec3(hitch_point(points, hitch));
@@ -108,15 +115,20 @@ FUNC Parabola thread_parabola(Point4 from, Point4 to, Vec3 down, float sag)
     return parabola;
 }
 
-/* Writes segments + 1 points. Parametric, so a vertical thread needs no special case. */
+/* Parametric, so a vertical thread needs no special case. */
+FUNC Point4 parabola_point(Parabola parabola, Point4 t)
+{
+    return parabola.from + (parabola.to - parabola.from + parabola.droop - parabola.droop * t) * t;
+}
+
+/* Writes segments + 1 points. */
 FUNC void parabola_store(GLOBAL float *points, int segments, Parabola parabola)
 {
-    Point4 slope = parabola.to - parabola.from + parabola.droop;
     float fraction = 1 / (float)segments;
     Point4 step = point4(fraction, fraction, fraction), t = step;
     point4_store_wide(points, 0, parabola.from);
     for (int i = 1; i < segments; i++, t += step)
-        point4_store_wide(points, i, parabola.from + (slope - parabola.droop * t) * t);
+        point4_store_wide(points, i, parabola_point(parabola, t));
     point4_store(points, segments, parabola.to);
 }
 

@@ -56,7 +56,7 @@ bool thread_table_new(const StageContext *context, const Geometry *web, int curv
         return true;
     }
     size_t records = (size_t)table->count + 1;
-    table->records = ARENA_ARRAY(context->scratch, Thread, records);
+    table->records = ARENA_UNFILLED(context->scratch, Thread, records);
     Recorder recorder = {table->records,
                          curves,
                          points,
@@ -70,8 +70,10 @@ bool thread_table_new(const StageContext *context, const Geometry *web, int curv
     if (!arena_ok(context->scratch, error))
         return false;
     device_parallel_for(context->device, table->count, record_threads, &recorder);
-    table->records[table->count].first_point = web->points.count;
+    table->records[table->count] = (Thread){.first_point = web->points.count};
     table->generations = generations + curves;
+    for (Hanging each = table->hanging; thread_table_next(table, &each);)
+        table->first_leaf = each.first_thread;
     table->hanging.has_catenaries = catenaries != NULL;
     table->hanging.has_tips = tips != NULL;
     table->threads = device_input(context->device, table->records, records * sizeof(Thread));

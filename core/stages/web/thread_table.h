@@ -6,6 +6,7 @@
 
 typedef struct {
     int count;
+    int first_leaf;             /* of the last generation, from which nothing hangs */
     const int32_t *generations; /* by thread */
     Thread *records;            /* and one more, which ends the last thread's points */
     Hanging hanging;

@@ -3,10 +3,14 @@
 
 #include "stages/web/resize.h"
 
+#include <stdatomic.h>
+
 typedef struct {
     const IndexLists *curves;
     const int32_t *generations, *parents;
     const float *parent_u;
+    int base_curves, base_points;
+    atomic_bool has_fault;
 } Lineage;
 
 static bool is_tied(const Lineage *lineage, int curve, int end)
@@ -17,9 +21,11 @@ static bool is_tied(const Lineage *lineage, int curve, int end)
            lineage->generations[parent] < lineage->generations[curve];
 }
 
-/* What is wrong with a thread whose points should start at `first_point`, or NULL. */
-static const char *find_fault(const Lineage *lineage, int curve, int first_point)
+/* What is wrong with a thread, or NULL. */
+static const char *find_fault(const Lineage *lineage, int curve)
 {
+    const int32_t *offsets = lineage->curves->offsets;
+    int first_point = lineage->base_points + offsets[curve] - offsets[lineage->base_curves];
     if (!lineage->parents || !lineage->parent_u)
         return "lacks the attributes `parents` and `parent_u`";
     if (curve > 0 && lineage->generations[curve] < lineage->generations[curve - 1])
@@ -32,6 +38,14 @@ static const char *find_fault(const Lineage *lineage, int curve, int first_point
         if (points[i] != first_point + i)
             return "does not have points of its own, in order after the base curves' points";
     return NULL;
+}
+
+static void check_threads(void *data, int begin, int end)
+{
+    Lineage *lineage = data;
+    for (int thread = begin; thread < end; thread++)
+        if (find_fault(lineage, lineage->base_curves + thread))
+            lineage->has_fault = true;
 }
 
 bool threads_count_base(const StageContext *context, int *curves, int *points, Error *error)
@@ -51,10 +65,12 @@ bool threads_count_base(const StageContext *context, int *curves, int *points, E
     while (base < web->curves.count && (!lineage.generations || !lineage.generations[base]))
         base++;
     const int32_t *offsets = web->curves.offsets;
-    *curves = base;
-    *points = web->points.count - (offsets[web->curves.count] - offsets[base]);
-    for (int curve = base; curve < web->curves.count; curve++) {
-        const char *fault = find_fault(&lineage, curve, *points + offsets[curve] - offsets[base]);
+    *curves = lineage.base_curves = base;
+    *points = lineage.base_points =
+        web->points.count - (offsets[web->curves.count] - offsets[base]);
+    device_parallel_for(context->device, web->curves.count - base, check_threads, &lineage);
+    for (int curve = base; lineage.has_fault && curve < web->curves.count; curve++) {
+        const char *fault = find_fault(&lineage, curve);
         if (fault)
             return stage_refuse_input(context, 0, error,
                                       "curve %d comes after the base curves, but %s", curve, fault);

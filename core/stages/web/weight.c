@@ -52,14 +52,18 @@ static void find_means(Scales *scales, int base_curves)
 }
 
 /* A thread that was knitted after `density` was given has 0 there, and goes by its width. */
+static double density_at(const Scales *scales, int curve, int at)
+{
+    if (scales->mean_density > 0 && scales->densities[curve] > 0)
+        return scales->densities[curve] / scales->mean_density;
+    return scales->mean_square_width > 0
+               ? square_width(scales, curve, at) / scales->mean_square_width
+               : 1;
+}
+
 static double clean_mass(const Scales *scales, int curve, int at)
 {
-    double density = 1;
-    if (scales->mean_density > 0 && scales->densities[curve] > 0)
-        density = scales->densities[curve] / scales->mean_density;
-    else if (scales->mean_square_width > 0)
-        density = square_width(scales, curve, at) / scales->mean_square_width;
-    return segment_length(scales, at) * max_d(density, LEAST_DENSITY);
+    return segment_length(scales, at) * max_d(density_at(scales, curve, at), LEAST_DENSITY);
 }
 
 static void add_base_dust(const Scales *scales, int base_curves, float *loads)
@@ -81,22 +85,36 @@ static double point_mass(const Scales *scales, int point)
 
 typedef struct {
     const Scales *scales;
-    int first_curve;
+    const ThreadTable *table;
     float *threads;
 } Weighing;
+
+/* The sum of clean_mass() and its dust, sooner: a thread's points are in order. */
+static float weigh_thread(const Scales *scales, int curve, int first, int last)
+{
+    const float *widths = scales->point_widths, *dust = scales->dust;
+    bool has_density = scales->mean_density > 0 && scales->densities[curve] > 0;
+    bool tapers = widths && !has_density && scales->mean_square_width > 0;
+    float each = tapers ? (float)(0.5 / sqrt(scales->mean_square_width)) : 0, mass = 0;
+    float density = tapers ? 0 : (float)density_at(scales, curve, scales->curves->offsets[curve]);
+    for (int point = first; point < last; point++) {
+        float width = tapers ? (widths[point] + widths[point + 1]) * each : 0;
+        float own =
+            vec3_distance(vec3_load(scales->points, point), vec3_load(scales->points, point + 1)) *
+            max_f(density + width * width, (float)LEAST_DENSITY);
+        mass += dust ? own * (1 + (dust[point] + dust[point + 1]) / 2) : own;
+    }
+    return mass;
+}
 
 static void weigh_threads(void *data, int begin, int end)
 {
     const Weighing *weighing = data;
-    const Scales *scales = weighing->scales;
-    for (int index = begin; index < end; index++) {
-        int curve = weighing->first_curve + index;
-        double own = 0;
-        for (int at = scales->curves->offsets[curve]; at + 1 < scales->curves->offsets[curve + 1];
-             at++)
-            own += clean_mass(scales, curve, at) * (1 + on_segment(scales, scales->dust, at));
-        weighing->threads[index] = (float)own;
-    }
+    const Thread *records = weighing->table->records;
+    for (int index = begin; index < end; index++)
+        weighing->threads[index] =
+            weigh_thread(weighing->scales, weighing->table->hanging.first_curve + index,
+                         records[index].first_point, records[index + 1].first_point - 1);
 }
 
 static void rest_on_parents(const Scales *scales, const ThreadTable *table, int index,
@@ -106,9 +124,7 @@ static void rest_on_parents(const Scales *scales, const ThreadTable *table, int 
     int segments = table->records[index + 1].first_point - thread.first_point - 1;
     double own = weights->threads[index];
     double total = own, on_last = own / 2;
-    /* Nothing hangs from the last generation, which is most of a large web. */
-    bool is_loaded =
-        scales->masses || table->generations[index] < table->generations[table->count - 1];
+    bool is_loaded = scales->masses || index < table->first_leaf;
     for (int i = 0; i <= segments && is_loaded; i++) {
         double load =
             weights->loads[thread.first_point + i] + point_mass(scales, thread.first_point + i);
@@ -136,8 +152,10 @@ bool web_weigh(const StageContext *context, const ThreadTable *table, WebWeights
         !strand_read_amounts(context, 0, DOMAIN_POINT, "dust", &scales.dust, error))
         return false;
     if (table->count || scales.dust) {
-        weights->threads = ARENA_ARRAY(context->scratch, float, table->count);
-        weights->loads = ARENA_ARRAY(context->scratch, float, web->points.count);
+        weights->threads = ARENA_UNFILLED(context->scratch, float, table->count);
+        int loaded = table->count && !scales.masses ? table->records[table->first_leaf].first_point
+                                                    : web->points.count;
+        weights->loads = ARENA_ARRAY(context->scratch, float, loaded);
     }
     if (!arena_ok(context->scratch, error) || !weights->loads)
         return arena_ok(context->scratch, error);
@@ -145,7 +163,7 @@ bool web_weigh(const StageContext *context, const ThreadTable *table, WebWeights
     find_means(&scales, base_curves);
     add_base_dust(&scales, base_curves, weights->loads);
     device_parallel_for(context->device, table->count, weigh_threads,
-                        &(Weighing){&scales, base_curves, weights->threads});
+                        &(Weighing){&scales, table, weights->threads});
     for (int index = table->count - 1; index >= 0; index--)
         rest_on_parents(&scales, table, index, weights);
     int base_points = table->count ? table->records[0].first_point : web->points.count;

@@ -5,7 +5,7 @@
 
 typedef struct {
     float *threads; /* each one's own mass */
-    float *loads;   /* by point: all that hangs from it. NULL for bare, clean base curves */
+    float *loads;   /* by base point: all that hangs from it. NULL for bare, clean base curves */
     double ratio;   /* of the whole web's weight to its base curves' */
 } WebWeights;
 

@@ -12,18 +12,32 @@ void silk_census_new(SilkSolver *silk)
     silk->census_buffer = device_output(context->device, silk->censuses, sizeof silk->censuses);
 }
 
-void silk_note(SilkSolver *silk, double frame, bool is_kept)
+void silk_catch_up(SilkSolver *silk)
 {
+    silk_threads_catch_up(silk);
+    if (!silk->progress.owes_note)
+        return;
+    silk->progress.owes_note = false;
     Device *device = silk->context->device;
     const DeviceCollider *tree = &silk->collider.after.tree;
     Survey survey = {silk->table->count, silk->base.step.edges, silk->progress.has_simulated,
                      silk->settings.recounts};
-    launch_silk_survey_strips(device, STRIPS, survey, silk->table->threads, silk->threads.fates,
-                              silk->base.edges, silk->base.fates, tree->nodes, tree->leaves,
-                              silk->points, silk->torn, silk->census_strips);
-    launch_silk_gather_census(device, 1, (float)(frame - silk->simulation->settings.frame),
-                              silk->census_strips,
-                              is_kept ? silk->kept_buffer : silk->tallied_buffer);
+    launch_silk_survey_strips(device, STRIPS, survey, silk->table->threads, silk->threads.flags,
+                              silk->threads.stretches, silk->base.edges, silk->base.fates,
+                              tree->nodes, tree->leaves, silk->points, silk->torn,
+                              silk->census_strips);
+    launch_silk_gather_census(device, 1, silk->progress.note_frame, silk->census_strips,
+                              silk->progress.is_note_kept ? silk->kept_buffer
+                                                          : silk->tallied_buffer);
+}
+
+void silk_note(SilkSolver *silk, double frame, bool is_kept)
+{
+    silk->progress.owes_note = true;
+    silk->progress.is_note_kept = is_kept;
+    silk->progress.note_frame = (float)(frame - silk->simulation->settings.frame);
+    if (!silk->progress.owes_step)
+        silk_catch_up(silk);
 }
 
 static double frame_of(const SilkSolver *silk, Worst worst)
@@ -84,6 +98,7 @@ static void report_threads(const SilkSolver *silk)
 bool silk_report(SilkSolver *silk, SimulationRecord *record, Error *error)
 {
     Device *device = silk->context->device;
+    silk_catch_up(silk);
     device_copy(device, silk->census_buffer, 0, silk->kept_buffer, 0, sizeof(Census));
     device_copy(device, silk->census_buffer, sizeof(Census), silk->tallied_buffer, 0,
                 sizeof(Census));

@@ -60,9 +60,11 @@ static void allocate(SilkSolver *silk)
     silk_keep(silk, "silk_velocities", &silk->velocities, points, sizeof(Vec3));
     silk_keep(silk, "silk_torn", &silk->torn, points, sizeof(int32_t));
     stage_keep_memory(context, "silk_progress", &silk->progress, sizeof silk->progress);
-    silk->spare_points = device_scratch(device, points * sizeof(Vec3));
+    /* A step that is owed starts from these. */
+    silk_keep(silk, "silk_points_before", &silk->spare_points, points, sizeof(Vec3));
     bool moves = silk->simulation->moves;
-    silk->given_from = device_scratch(device, points * sizeof(Vec3));
+    silk->given_from =
+        device_scratch(device, (moves ? points : (size_t)silk->base.step.nodes) * sizeof(Vec3));
     silk->given_to = moves ? device_scratch(device, points * sizeof(Vec3)) : silk->given_from;
     silk->gust_buffer = device_state(device, &silk->gusts, sizeof silk->gusts);
     silk->alarm_buffer = device_output(device, silk->alarms, sizeof silk->alarms);
@@ -129,12 +131,11 @@ SilkStep silk_begin_step(SilkSolver *silk, double from, double to)
     return step;
 }
 
-static void follow(SilkSolver *silk, SilkStep step, Buffer *base, float seconds)
+static void follow_base(SilkSolver *silk, Buffer *base, float seconds)
 {
     launch_silk_follow_base(silk->context->device, silk->base.step.nodes, seconds, base,
                             strands_torn(silk->simulation->strands), silk->spare_points,
                             silk->points, silk->velocities, silk->torn);
-    silk_threads_step(silk, step);
 }
 
 /* No time passes, but the step is long enough for threads to come to rest. */
@@ -144,7 +145,11 @@ static void rest_on(SilkSolver *silk, Buffer *base, bool may_tear)
     step.seconds = 1;
     step.adhesion = step.friction = 0;
     step.tears &= may_tear;
-    follow(silk, step, base, 0);
+    follow_base(silk, base, 0);
+    silk_threads_step_parents(silk, step);
+    /* With nothing to touch, a thread that has no length yet is only hung. */
+    silk->progress.owes_step &= silk->collider.exists || silk->table->hanging.has_catenaries;
+    silk_threads_catch_up(silk);
 }
 
 static void clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size)
@@ -152,44 +157,50 @@ static void clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size
     launch_clear_elements(silk->context->device, count, 0, (int)(size / sizeof(int32_t)), buffer);
 }
 
-static void measure(SilkSolver *silk, bool has_spans)
+static void clear_state(SilkSolver *silk)
 {
-    if (silk->table->count)
-        launch_silk_measure_threads(silk->context->device, silk->table->count, has_spans,
-                                    silk->table->threads, silk->points, silk->torn,
-                                    silk->threads.sizes, silk->threads.rests, silk->threads.fates);
-}
-
-void silk_start(SilkSolver *silk, bool is_carried, Buffer *torn)
-{
-    Simulation *simulation = silk->simulation;
     int threads = silk->table->count, points = silk->context->outputs[0].points.count;
-    double frame = simulation->settings.frame;
-    silk->progress =
-        (SilkProgress){.alarms = simulation->settings.is_model_only ? ALARM_STRAINED : 0};
-    clear(silk, silk->threads.fates, threads, sizeof(Fate));
+    clear(silk, silk->threads.flags, threads, sizeof(int32_t));
+    clear(silk, silk->threads.stretches, threads, sizeof(float));
     clear(silk, silk->threads.havens, silk->collider.exists ? threads : 0, sizeof(Haven));
-    clear(silk, silk->threads.sizes, threads, sizeof(Size));
+    clear(silk, silk->threads.sizes, SIZE_ROWS * threads, sizeof(float));
     clear(silk, silk->threads.pulls, 2 * threads, sizeof(Pull));
     clear(silk, silk->base.fates, silk->base.step.edges, sizeof(EdgeFate));
     clear(silk, silk->velocities, points, sizeof(Vec3));
     clear(silk, silk->torn, points, sizeof(int32_t));
     clear(silk, silk->kept_buffer, 1, sizeof(Census));
+}
+
+static void carry(SilkSolver *silk, Buffer *solved)
+{
+    for (int i = 1; i <= CARRYING_STEPS; i++) {
+        launch_silk_blend(silk->context->device, silk->base.step.nodes, (float)i / CARRYING_STEPS,
+                          silk->simulation->given, solved, silk->base.blended);
+        rest_on(silk, silk->base.blended, false);
+    }
+    silk_threads_measure(silk, (Measuring){.takes_lengths = true});
+}
+
+void silk_start(SilkSolver *silk, bool is_carried, Buffer *torn)
+{
+    Simulation *simulation = silk->simulation;
+    double frame = simulation->settings.frame;
+    if (silk->progress.is_used)
+        clear_state(silk);
+    silk->progress = (SilkProgress){
+        .alarms = simulation->settings.is_model_only ? ALARM_STRAINED : 0, .is_used = true};
     set_leg(silk, frame, frame);
     Buffer *solved = silk_has_base(silk) ? simulation->given : simulation_read(simulation, frame);
     rest_on(silk, is_carried ? simulation->given : solved, false);
-    measure(silk, false);
-    for (int i = 1; i <= CARRYING_STEPS && is_carried; i++) {
-        launch_silk_blend(silk->context->device, silk->base.step.nodes, (float)i / CARRYING_STEPS,
-                          simulation->given, solved, silk->base.blended);
-        rest_on(silk, silk->base.blended, false);
-    }
-    if (is_carried)
-        measure(silk, true);
+    silk_threads_measure(silk,
+                         (Measuring){.takes_spans = true, .takes_lengths = silk->collider.exists});
+    if (is_carried && silk->collider.exists)
+        carry(silk, solved);
     rest_on(silk, solved, true);
     if (torn)
-        launch_silk_add_tears(silk->context->device, points, torn, silk->torn);
-    measure(silk, true);
+        launch_silk_add_tears(silk->context->device, silk->context->outputs[0].points.count, torn,
+                              silk->torn);
+    silk_threads_measure(silk, (Measuring){.takes_lengths = true, .is_given_torn = torn != NULL});
 }
 
 static bool watch(SilkSolver *silk, Error *error)
@@ -197,11 +208,12 @@ static bool watch(SilkSolver *silk, Error *error)
     Device *device = silk->context->device;
     const SilkCollider *collider = &silk->collider;
     Watch watch = {silk->table->hanging.first_curve, silk->context->outputs[0].curves.count,
-                   WATCH_MARGIN * silk->step.clearance, silk->step.give};
+                   WATCH_MARGIN * silk->step.clearance, silk->step.give, !silk->simulation->moves};
     launch_silk_watch_strips(device, STRIPS, watch, silk->offsets, silk->indices, silk->points,
-                             silk->given_from, silk->given_to, silk->threads.fates, collider->sweep,
-                             collider->after.tree.nodes, collider->after.tree.leaves,
-                             collider->from, collider->to, silk->alarm_buffer);
+                             silk->given_from, silk->given_to, silk->threads.stretches,
+                             collider->sweep, collider->after.tree.nodes,
+                             collider->after.tree.leaves, collider->from, collider->to,
+                             silk->threads.are_taut, silk->alarm_buffer);
     if (!device_download(device, silk->alarm_buffer, error))
         return false;
     int strained = 0;
@@ -218,6 +230,7 @@ static bool watch(SilkSolver *silk, Error *error)
 
 bool silk_aim(SilkSolver *silk, double from, double to, Error *error)
 {
+    silk_catch_up(silk);
     set_leg(silk, from, to);
     silk->is_taut = false;
     if (to < from)
@@ -241,11 +254,12 @@ Buffer *silk_pushes(SilkSolver *silk)
     const Shot *shot = silk->context->shot;
     const SilkThreads *threads = &silk->threads;
     double rate = min_d(shot->fps, HOLDING_RATE);
-    silk_threads_couple(silk);
+    silk_threads_find_ties(silk);
     launch_silk_hold_back(silk->context->device, silk->base.step.nodes, (float)(rate * rate),
                           (float)(MOST_HOLD * STANDARD_GRAVITY / shot->meters_per_unit),
                           threads->child_offsets, threads->child_ends, silk->table->threads,
-                          threads->fates, silk->points, silk->pushes);
+                          threads->are_taut, threads->flags, threads->stretches, silk->points,
+                          silk->pushes);
     return silk->pushes;
 }
 
@@ -273,7 +287,8 @@ void silk_follow(SilkSolver *silk, double frame)
         step.parting = silk->progress.alarms & ALARM_STRUCK ? step.give : step.parting;
         launch_silk_blend(silk->context->device, silk->base.step.nodes, 1 / (float)(count - i),
                           silk->spare_points, solved, silk->base.blended);
-        follow(silk, step, silk->base.blended, step.seconds);
+        follow_base(silk, silk->base.blended, step.seconds);
+        (step.is_coupled ? silk_threads_step : silk_threads_step_parents)(silk, step);
     }
 }
 
@@ -302,15 +317,19 @@ void silk_write(SilkSolver *silk)
 {
     const StageContext *context = silk->context;
     const Following *following = &silk->simulation->following;
-    const Array *points = &context->outputs[0].points;
-    device_copy(context->device, hanger_output(following->hanger), 0, silk->points, 0,
-                array_sample_bytes(points));
-    if (!following->tears)
-        return;
-    device_copy(context->device, stage_output(context, &following->torn), 0, silk->torn, 0,
-                array_sample_bytes(&following->torn));
-    if (silk->table->count)
-        launch_silk_write_loose(context->device, silk->loose.count,
-                                silk->table->hanging.first_curve, silk->threads.fates,
-                                stage_output(context, &silk->loose));
+    const ThreadTable *table = silk->table;
+    int first = silk->threads.first_lazy;
+    size_t kept = (size_t)(table->count ? table->records[first].first_point
+                                        : context->outputs[0].points.count);
+    Buffer *points = hanger_output(following->hanger);
+    Buffer *torn = following->tears ? stage_output(context, &following->torn) : NULL;
+    Buffer *loose = torn && table->count ? stage_output(context, &silk->loose) : NULL;
+    device_copy(context->device, points, 0, silk->points, 0, kept * sizeof(Vec3));
+    if (torn)
+        device_copy(context->device, torn, 0, silk->torn, 0, kept * sizeof(int32_t));
+    if (loose)
+        launch_silk_write_loose(context->device, table->hanging.first_curve + first,
+                                table->hanging.first_curve, silk->threads.flags, loose);
+    silk_threads_write(silk, points, torn, loose);
+    silk_catch_up(silk);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/bvh_collider.h"
+#include "silk/measure.h"
 #include "silk/watch.h"
 #include "stages/web/silk/silk.h"
 
@@ -30,9 +31,12 @@ typedef struct {
 
 typedef struct {
     struct Coupling *coupling;
-    Buffer *builds, *child_offsets, *child_ends;    /* the model, once silk_threads_couple() ran */
-    Buffer *fates, *havens, *pulls, *sizes, *rests; /* the state */
-    Buffer *joints;
+    Buffer *builds, *child_offsets, *child_ends; /* the model, once silk_threads_couple() ran */
+    Buffer *flags, *stretches, *havens, *pulls, *sizes, *rests; /* the state */
+    Buffer *joints, *are_taut;
+    int first_lazy; /* from this thread on, only chains have anything in `points` */
+    bool is_usual;  /* those all have USUAL_SEGMENTS */
+    Buffer *tears;  /* first, whether any of their parents may be torn */
 } SilkThreads;
 
 enum { ALARM_STRAINED = 1, ALARM_STRUCK = 2 };
@@ -41,6 +45,12 @@ enum { ALARM_STRAINED = 1, ALARM_STRUCK = 2 };
 typedef struct {
     int32_t alarms; /* all so far; any disturbs the web */
     int32_t has_simulated, has_followed, has_woken;
+    int32_t is_used; /* the buffers are no longer all zero */
+    /* A calm web's last generation waits for its step until the frame is written or the next one
+     * begins, which saves a pass over it. So must the census. */
+    int32_t owes_step, owes_note, is_note_kept;
+    float note_frame;
+    SilkStep owed_step;
 } SilkProgress;
 
 struct SilkSolver {
@@ -107,7 +117,17 @@ void silk_base_step(SilkSolver *silk, SilkStep step);
 bool silk_threads_new(SilkSolver *silk, Error *error);
 /* Before a step that is coupled. Most webs never take one. */
 void silk_threads_couple(SilkSolver *silk);
+/* Only the children of the base curves' nodes. */
+void silk_threads_find_ties(SilkSolver *silk);
 void silk_threads_step(SilkSolver *silk, SilkStep step);
+/* Leaves the step of those from `first_lazy` on to the next call, or to silk_threads_write(). */
+void silk_threads_step_parents(SilkSolver *silk, SilkStep step);
+void silk_threads_catch_up(SilkSolver *silk);
+void silk_threads_measure(SilkSolver *silk, Measuring measuring);
+/* From `first_lazy` on. `torn` and `loose` are NULL if nothing can tear. */
+void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose);
 
 /* census.c */
 void silk_census_new(SilkSolver *silk);
+/* Takes any step that is owed, and then any census. */
+void silk_catch_up(SilkSolver *silk);

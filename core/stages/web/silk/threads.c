@@ -1,7 +1,10 @@
-/* The host's side of kernels/silk/threads.cl. */
+/* The host's side of kernels/silk/threads.cl and measure.cl. */
+#include "silk_measure_kernels.h"
 #include "silk_threads_kernels.h"
+#include "stages/frame_store.h"
 #include "stages/web/silk/solver.h"
 #include "strands/graph.h"
+#include "web_hang_kernels.h"
 
 #include <string.h>
 
@@ -12,6 +15,10 @@
 #define MOST_PULL_MASS 12.0f
 /* In one launch, each of whose points has working memory. */
 #define MOST_THREADS 65536
+/* A launch has about this many items before its tiles grow. */
+#define FEWEST_TILES 64
+/* A frame of more points than this is too large for a cache. */
+#define MOST_CACHED_POINTS 1000000
 
 typedef struct Coupling {
     const SilkSolver *silk;
@@ -20,7 +27,8 @@ typedef struct Coupling {
     float *burdens;        /* by point: the mass of the points that are tied beside it */
     int32_t *parents;      /* for each end of each thread, the two points of its segment */
     IndexLists children;
-    bool is_made;
+    int32_t *ties; /* the ends that are on base curves */
+    bool has_ties, is_made;
 } Coupling;
 
 static int node_of(const SilkSolver *silk, int point)
@@ -80,7 +88,33 @@ void silk_threads_couple(SilkSolver *silk)
         device_upload(silk->context->device, threads->builds);
         device_upload(silk->context->device, threads->child_ends);
     }
-    coupling->is_made = true;
+    coupling->has_ties = coupling->is_made = true;
+}
+
+/* These lists are the first of those that silk_threads_couple() makes. */
+void silk_threads_find_ties(SilkSolver *silk)
+{
+    Coupling *coupling = silk->threads.coupling;
+    if (coupling->has_ties)
+        return;
+    const Thread *records = silk->table->records;
+    int32_t *ties = coupling->ties;
+    int count = 0, nodes = silk->base.step.nodes;
+    for (int end = 0, ends = 2 * silk->table->count; end < ends; end++) {
+        ties[count] = end;
+        count += records[end >> 1].ends[end & 1].points[0] < nodes;
+    }
+    for (int i = 0; i < 2 * count; i++)
+        coupling->parents[i] =
+            node_of(silk, records[ties[i / 2] / 2].ends[ties[i / 2] % 2].points[i % 2]);
+    IndexLists lists = {nodes, coupling->children.offsets, coupling->children.indices};
+    group_in_place(coupling->parents, 2 * count, &lists);
+    for (int32_t *at = lists.indices; at < lists.indices + 2 * (size_t)count; at++)
+        *at = 2 * ties[*at / 2] + *at % 2;
+    Device *device = silk->context->device;
+    device_upload_part(device, silk->threads.child_offsets, 0, (nodes + 1UL) * sizeof(int32_t));
+    device_upload_part(device, silk->threads.child_ends, 0, 2UL * count * sizeof(int32_t));
+    coupling->has_ties = true;
 }
 
 /* Like thread_table_next(), in parts. */
@@ -94,19 +128,31 @@ static int next_launch(const ThreadTable *table, Hanging *hanging)
 static void allocate(SilkSolver *silk, size_t count, size_t points)
 {
     SilkThreads *threads = &silk->threads;
-    silk_keep(silk, "fates", &threads->fates, count, sizeof(Fate));
+    silk_keep(silk, "flags", &threads->flags, count, sizeof(int32_t));
+    silk_keep(silk, "stretches", &threads->stretches, count, sizeof(float));
     silk_keep(silk, "havens", &threads->havens, silk->collider.exists ? count : 0, sizeof(Haven));
     silk_keep(silk, "pulls", &threads->pulls, 2 * count, sizeof(Pull));
-    silk_keep(silk, "sizes", &threads->sizes, count, sizeof(Size));
-    /* They are read eight at a time. */
-    silk_keep(silk, "rests", &threads->rests, points + 8, sizeof(float));
+    silk_keep(silk, "sizes", &threads->sizes, count, SIZE_ROWS * sizeof(float));
+    silk_keep(silk, "rests", &threads->rests, points, sizeof(float));
     int widest = 0;
     const Thread *records = silk->table->records;
     for (Hanging hanging = silk->table->hanging; next_launch(silk->table, &hanging);)
         widest = max_i(widest, records[hanging.end_thread].first_point -
                                    records[hanging.first_thread].first_point);
+    size_t joints = (size_t)max_i(widest, 1);
     threads->joints =
-        device_scratch(silk->context->device, (size_t)max_i(widest, 1) * sizeof(Joint));
+        device_output(silk->context->device, ARENA_UNFILLED(silk->context->scratch, Joint, joints),
+                      joints * sizeof(Joint));
+    /* The watch and a recount read every point. */
+    threads->first_lazy =
+        silk->collider.moves || silk->settings.recounts ? (int)count : silk->table->first_leaf;
+    threads->is_usual = true;
+    const int32_t *offsets =
+        silk->context->outputs[0].curves.offsets + silk->table->hanging.first_curve;
+    for (int index = threads->first_lazy; index < (int)count; index++)
+        threads->is_usual &= offsets[index + 1] - offsets[index] == USUAL_SEGMENTS + 1;
+    threads->tears = device_scratch(silk->context->device, (1 + TEAR_STRIPS) * sizeof(int32_t));
+    threads->are_taut = device_scratch(silk->context->device, count + 1);
 }
 
 bool silk_threads_new(SilkSolver *silk, Error *error)
@@ -115,13 +161,14 @@ bool silk_threads_new(SilkSolver *silk, Error *error)
     Device *device = silk->context->device;
     int points = silk->context->outputs[0].points.count;
     size_t room = (size_t)max_i(silk->table->count, 1), offsets = (size_t)points + 1;
-    Coupling coupling = {silk,
-                         ARENA_UNFILLED(arena, Build, room),
-                         ARENA_UNFILLED(arena, float, points),
-                         ARENA_UNFILLED(arena, float, points),
-                         ARENA_UNFILLED(arena, int32_t, 4 * room),
-                         {points, ARENA_UNFILLED(arena, int32_t, offsets),
-                          ARENA_UNFILLED(arena, int32_t, 4 * room)}};
+    Coupling coupling = {
+        silk,
+        ARENA_UNFILLED(arena, Build, room),
+        ARENA_UNFILLED(arena, float, points),
+        ARENA_UNFILLED(arena, float, points),
+        ARENA_UNFILLED(arena, int32_t, 4 * room),
+        {points, ARENA_UNFILLED(arena, int32_t, offsets), ARENA_UNFILLED(arena, int32_t, 4 * room)},
+        ARENA_UNFILLED(arena, int32_t, 2 * room)};
     SilkThreads *threads = &silk->threads;
     threads->coupling = arena_copy(arena, &coupling, 1, sizeof coupling);
     if (!arena_ok(arena, error))
@@ -135,16 +182,99 @@ bool silk_threads_new(SilkSolver *silk, Error *error)
     return true;
 }
 
-void silk_threads_step(SilkSolver *silk, SilkStep step)
+static Tiling choose_tiling(const SilkSolver *silk, Hanging hanging)
+{
+    int size = (hanging.end_thread - hanging.first_thread) / FEWEST_TILES;
+    size = size < 8 ? size : size / 8 * 8;
+    return (Tiling){silk->table->count,
+                    device_has_vector_items(silk->context->device) ? clamp_i(size, 1, LARGEST_TILE)
+                                                                   : 1,
+                    hanging.first_thread >= silk->threads.first_lazy};
+}
+
+static int count_tiles(Hanging hanging, Tiling tiling)
+{
+    return (hanging.end_thread - hanging.first_thread + tiling.size - 1) / tiling.size;
+}
+
+static void step_between(SilkSolver *silk, SilkStep step, int first, int end)
 {
     const ThreadTable *table = silk->table;
     const SilkThreads *threads = &silk->threads;
     Hanging hanging = table->hanging;
-    for (int count; (count = next_launch(table, &hanging));)
+    for (hanging.end_thread = first; hanging.end_thread < end && next_launch(table, &hanging);) {
+        Tiling tiling = choose_tiling(silk, hanging);
         launch_silk_step_threads(
-            silk->context->device, count, step, hanging, table->threads, table->catenaries,
-            table->tips, threads->builds, threads->sizes, threads->rests, threads->child_offsets,
-            threads->child_ends, silk->gust_buffer, silk->collider.sweep,
-            OBSTACLE_ARGUMENTS(&silk->collider), silk->spare_points, silk->points, silk->velocities,
-            silk->torn, threads->fates, threads->havens, threads->pulls, threads->joints);
+            silk->context->device, count_tiles(hanging, tiling), step, hanging, tiling,
+            table->threads, table->catenaries, table->tips, threads->builds, threads->sizes,
+            threads->child_offsets, threads->child_ends, silk->gust_buffer, silk->collider.sweep,
+            OBSTACLE_ARGUMENTS(&silk->collider), threads->rests, silk->spare_points, silk->points,
+            silk->velocities, silk->torn, threads->flags, threads->stretches, threads->havens,
+            threads->pulls, threads->joints);
+    }
+}
+
+void silk_threads_step(SilkSolver *silk, SilkStep step)
+{
+    step_between(silk, step, 0, silk->table->count);
+}
+
+void silk_threads_step_parents(SilkSolver *silk, SilkStep step)
+{
+    step_between(silk, step, 0, silk->threads.first_lazy);
+    silk->progress.owed_step = step;
+    silk->progress.owes_step = silk->threads.first_lazy < silk->table->count;
+}
+
+void silk_threads_catch_up(SilkSolver *silk)
+{
+    if (silk->progress.owes_step)
+        step_between(silk, silk->progress.owed_step, silk->threads.first_lazy, silk->table->count);
+    silk->progress.owes_step = false;
+}
+
+void silk_threads_measure(SilkSolver *silk, Measuring measuring)
+{
+    const ThreadTable *table = silk->table;
+    const SilkThreads *threads = &silk->threads;
+    measuring.grain = silk->step.grain;
+    for (Hanging hanging = table->hanging; thread_table_next(table, &hanging);) {
+        Tiling tiling = choose_tiling(silk, hanging);
+        launch_silk_measure_threads(silk->context->device, count_tiles(hanging, tiling), hanging,
+                                    tiling, measuring, table->threads, table->tips, silk->torn,
+                                    silk->points, threads->sizes, threads->rests, threads->flags,
+                                    threads->stretches);
+    }
+}
+
+void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose)
+{
+    const StageContext *context = silk->context;
+    const ThreadTable *table = silk->table;
+    const SilkThreads *threads = &silk->threads;
+    const ColliderPose *prop = &silk->collider.after;
+    if (threads->first_lazy == table->count)
+        return;
+    const Array *written = &context->outputs[0].points;
+    int kept = table->records[threads->first_lazy].first_point;
+    Writing writing = {frame_store_leave_check(context->store, written, kept),
+                       silk->progress.owes_step, threads->is_usual, torn != NULL,
+                       written->count > MOST_CACHED_POINTS};
+    if (writing.steps) {
+        launch_find_tears(context->device, TEAR_STRIPS, kept, silk->torn, threads->tears);
+        launch_gather_tears(context->device, 1, threads->tears);
+    }
+    Hanging hanging = table->hanging;
+    for (hanging.end_thread = threads->first_lazy; next_launch(table, &hanging);) {
+        Tiling tiling = choose_tiling(silk, hanging);
+        launch_silk_write_threads(
+            context->device, count_tiles(hanging, tiling), silk->progress.owed_step, hanging,
+            tiling, writing, table->threads, table->catenaries, table->tips, threads->sizes,
+            threads->tears, silk->gust_buffer, prop->tree.nodes, prop->tree.leaves, prop->points,
+            silk->collider.surfaces, threads->rests, silk->spare_points, silk->points,
+            silk->velocities, silk->torn, threads->flags, threads->stretches, threads->havens,
+            threads->joints, threads->child_offsets, points, torn ? torn : silk->torn,
+            loose ? loose : silk->torn, context->store->faults);
+    }
+    silk->progress.owes_step = false;
 }

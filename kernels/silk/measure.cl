@@ -1,0 +1,73 @@
+/* Measures knitted threads at the first frame. */
+#include "silk/hung.h"
+/* After that, which may redefine FUNC. */
+#include "silk/measure.h"
+
+FUNC bool has_torn_point(GLOBAL const int32_t *torn, int first, int last)
+{
+    int any = 0;
+    for (int point = first; point <= last; point++)
+        any |= torn[point];
+    return any != 0;
+}
+
+FUNC bool lies_on(const Parabola *parabola, int segments, GLOBAL const float *points)
+{
+    float stray = point4_length(point4_load(points, segments) - parabola->to), t = 0;
+    for (int i = 0; i < segments; i++, t += 1 / (float)segments)
+        stray += point4_length(point4_load(points, i) - parabola_point(*parabola, point4(t, t, t)));
+    return stray == 0;
+}
+
+/* From its points, which it leaves as they are. Returns its flags. */
+ROUTINE int measure_points(const Parabola *hung, int segments, float grain,
+                           GLOBAL const float *points, GLOBAL const int32_t *torn,
+                           GLOBAL float *rests)
+{
+    float length = 0;
+    int flags = has_torn_point(torn, 0, segments) ? IS_RESHAPED : 0;
+    for (int i = 0; i < segments; i++) {
+        rests[i] = vec3_distance(vec3_load(points, i), vec3_load(points, i + 1));
+        length += rests[i];
+        flags |= is_gone(torn, i, i + 1) ? IS_BROKEN : 0;
+    }
+    return flags | (lies_on(hung, segments, points) ? 0 : IS_RESHAPED) |
+           (length > grain ? HAS_LENGTH : 0);
+}
+
+/* Takes each thread to be at its length as it is. */
+KERNEL silk_measure_threads(int item, Hanging hanging, Tiling tiling, Measuring measuring,
+                            GLOBAL const Thread *threads, GLOBAL const float *tips,
+                            GLOBAL const int32_t *torn, GLOBAL float *points, GLOBAL float *sizes,
+                            GLOBAL float *rests, GLOBAL int32_t *flags, GLOBAL float *stretches)
+{
+    Knit knit = knit_of(hanging, tiling, threads, tips, sizes);
+    Tile tile;
+    tile_hang(&tile, item, tiling.size, hanging, &knit, points);
+    for (int i = 0; i < tile.count && measuring.takes_spans; i++)
+        sizes[tile.first + i] = point4_length(tile.to[i] - tile.from[i]);
+    for (int i = 0; i < tile.count && measuring.takes_lengths; i++) {
+        size_t index = (size_t)tile.first + (size_t)i, first = (size_t)threads[index].first_point;
+        int segments = segments_of(threads + index);
+        Shape rest = tile_shape(&tile, i);
+        int own = flags[index] & ~(HAS_LENGTH | IS_RESHAPED);
+        if (measuring.is_given_torn && !(own & IS_CHAIN) &&
+            has_torn_point(torn + first, 0, segments)) {
+            parabola_store(points + 3 * first, segments, tile_parabola(&tile, i, hanging.down));
+            own |= IS_CHAIN;
+        }
+        if (own & IS_CHAIN) {
+            Parabola hung = tile_parabola(&tile, i, hanging.down);
+            own |= measure_points(&hung, segments, measuring.grain, points + 3 * first,
+                                  torn + first, rests + first);
+        } else if (max_f(shape_square(rest, 0.5f), shape_square(rest, -0.5f)) >
+                   measuring.grain * measuring.grain) {
+            own |= HAS_LENGTH;
+        }
+        sizes[SIZE_LEVEL_SQUARE * knit.count + index] = rest.level_square;
+        sizes[SIZE_FALL * knit.count + index] = rest.fall;
+        sizes[SIZE_DROOP * knit.count + index] = rest.droop;
+        flags[index] = own;
+        stretches[index] = 0;
+    }
+}
