@@ -171,12 +171,12 @@ bool engine_run(Engine *engine, const Result *result, Error *error)
 {
     const Job *job = engine->job;
     for (int returned = 0; returned < job->output_frames.count; returned++) {
+        if (engine->host->on_frames && !engine->devices[1])
+            engine->host->on_frames(engine->host->data, result, returned);
         engine->returned = returned;
         for (int i = job->stage_count - 1; i >= 0; i--)
             if (node_varies(&engine->nodes[i]) && !make_returned(engine, &engine->nodes[i], error))
                 return false;
-        if (engine->host->on_frames && !engine->devices[1])
-            engine->host->on_frames(engine->host->data, result, returned + 1);
     }
     for (Node *node = engine->nodes; node < engine->nodes + job->stage_count; node++)
         if (node_varies(node) &&

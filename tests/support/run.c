@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #define MAX_STORED 4096
 #define MAX_DEVICE_SETS 16
@@ -150,6 +151,39 @@ static bool parse(const RunOptions *options, const char *request, Run *run)
     return ok;
 }
 
+/* What JobHost.on_frames has called final, which the client may then have written to a file. */
+typedef struct {
+    int calls;
+    uint64_t hash;
+} Promised;
+
+static void take_promise(void *data, const Result *result, int frames)
+{
+    Promised *promised = data;
+    promised->calls++;
+    for (int item = 0; item < result->geometry.count; item++) {
+        const Geometry *geometry = &result->geometry.items[item].geometry;
+        for (int i = 0; i < geometry_array_count(geometry); i++) {
+            const Array *array = geometry_array(geometry, i);
+            size_t size = array_sample_bytes(array), offset = frames ? (frames - 1) * size : 0;
+            if (size && (array->keys.count > 0) == (frames > 0))
+                promised->hash =
+                    XXH3_64bits_withSeed((const char *)array->data + offset, size, promised->hash);
+        }
+    }
+}
+
+static void check_promises(const Promised *promised, const Result *result)
+{
+    Promised kept = {0};
+    while (kept.calls < promised->calls)
+        take_promise(&kept, result, kept.calls);
+    if (kept.hash == promised->hash)
+        return;
+    fprintf(stderr, "A stage changed a part of the result that was final.\n");
+    abort();
+}
+
 Run *run_with(const RunOptions *options, const char *request)
 {
     ListedRun *listed = calloc(1, sizeof *listed);
@@ -168,8 +202,13 @@ Run *run_with(const RunOptions *options, const char *request)
     run->job.device = options->device ? options->device : run->job.device;
     Storage storage = {open_stored, open_stored};
     JobHost host = {.devices = devices_for(options->options), .reuse = options->reuse};
+    Promised promised = {0};
+    host.on_frames = options->is_timed ? NULL : take_promise;
+    host.data = &promised;
     run->ok = job_load_inputs(&run->job, &storage, &run->inputs, &run->error) &&
               job_run(&run->job, &host, &run->result, &run->error);
+    if (run->ok)
+        check_promises(&promised, &run->result);
     return run;
 }
 

@@ -7,6 +7,9 @@
 /* Less is not worth a sync of its own. */
 #define LEAST_BYTES_AT_ONCE ((size_t)1 << 20)
 
+/* What does not vary counts as the frame before the first. */
+#define NOTHING (-1)
+
 struct EarlyWriter {
     SafetensorsLayout layout;
     int file, frames;
@@ -14,7 +17,7 @@ struct EarlyWriter {
     GThread *thread;
     GMutex lock;
     GCond changed;
-    int made, taken;
+    int made, taken; /* frames */
     bool is_ending;
     int failure; /* the thread's errno */
 };
@@ -32,19 +35,19 @@ static int write_at(int file, const uint8_t *data, size_t size, size_t offset)
     return 0;
 }
 
-/* What does not vary goes with the first frame. */
 static int write_frames(const EarlyWriter *writer, const SafetensorsLayout *layout, int first,
                         int end)
 {
     size_t offset = layout->header.size;
     int failure = 0;
+    int first_keyed = MAX(first, 0);
     for (int i = 0; i < layout->count && !failure; i++) {
         Bytes bytes = layout->tensors[i].bytes;
-        size_t each = bytes.size / (size_t)writer->frames, from = each * (size_t)first;
+        size_t each = bytes.size / (size_t)writer->frames, from = each * (size_t)first_keyed;
         if (layout->tensors[i].is_keyed)
-            failure = write_at(writer->file, bytes.data + from, each * (size_t)(end - first),
+            failure = write_at(writer->file, bytes.data + from, each * (size_t)(end - first_keyed),
                                offset + from);
-        else if (first == 0)
+        else if (first == NOTHING)
             failure = write_at(writer->file, bytes.data, bytes.size, offset);
         offset += bytes.size;
     }
@@ -53,9 +56,10 @@ static int write_frames(const EarlyWriter *writer, const SafetensorsLayout *layo
 
 static bool has_enough(const EarlyWriter *writer)
 {
-    return writer->taken == 0 ? writer->made > 0 && writer->layout.size >= LEAST_BYTES_AT_ONCE
-                              : (size_t)(writer->made - writer->taken) * writer->frame_bytes >=
-                                    LEAST_BYTES_AT_ONCE;
+    return writer->taken == NOTHING
+               ? writer->layout.size >= LEAST_BYTES_AT_ONCE
+               : (size_t)(writer->made - writer->taken) * writer->frame_bytes >=
+                     LEAST_BYTES_AT_ONCE;
 }
 
 static bool take_frames(EarlyWriter *writer, int *first, int *end)
@@ -86,6 +90,7 @@ EarlyWriter *early_writer_start(const Result *result, int file, Arena *arena)
     EarlyWriter *writer = g_new0(EarlyWriter, 1);
     Error kept_by_the_arena;
     writer->file = file;
+    writer->taken = NOTHING;
     writer->frames = result->frames.count;
     if (!safetensors_lay_out(result, arena, &writer->layout, &kept_by_the_arena))
         return writer;
@@ -120,8 +125,12 @@ bool early_writer_finish(EarlyWriter *writer, const SafetensorsLayout *layout, E
     bool has_moved = layout->header.size != writer->layout.header.size;
     if (has_moved)
         join(writer);
-    int failure = write_frames(writer, layout, has_moved ? 0 : writer->taken, writer->frames);
-    failure = failure ? failure : write_at(writer->file, layout->header.data, layout->header.size, 0);
+    int failure = write_frames(writer, layout, has_moved ? NOTHING : writer->taken, writer->frames);
+    failure =
+        failure ? failure : write_at(writer->file, layout->header.data, layout->header.size, 0);
+    /* Beside the thread's last sync, rather than after it. */
+    if (!failure && fdatasync(writer->file) != 0)
+        failure = errno;
     join(writer);
     errno = failure ? failure : writer->failure;
     bool ok = !errno || error_from_errno(error, "writing the result");
