@@ -41,7 +41,8 @@ static void begin_step(Strands *strands, Task task)
          strands->weights.are_uneven) &&
         when(strands, FLAG_BEGINS)) {
         launch_strand_predict(strands->device, solver_span_items(strands), buffers->control,
-                              buffers->batches, buffers->nodes, buffers->history, buffers->field);
+                              buffers->batches, buffers->nodes, buffers->history, buffers->field,
+                              buffers->status);
         weights_correct_prediction(strands);
     }
     if (task != TASK_SETTLE && when(strands, FLAG_MOVES))
@@ -85,7 +86,8 @@ static void solve(Strands *strands)
     }
     launch_strand_condense(device, items, buffers->control, buffers->batches, buffers->nodes,
                            buffers->history, buffers->field, buffers->edges, buffers->holds,
-                           buffers->bends, buffers->all_loads, buffers->all_loaded, buffers->ends);
+                           buffers->bends, buffers->all_loads, buffers->all_loaded, buffers->status,
+                           buffers->ends);
     junctions_solve(&strands->junctions, device, buffers->ends);
     launch_strand_expand(device, items, buffers->control, buffers->batches, buffers->nodes,
                          buffers->edges, buffers->holds, buffers->bends, buffers->all_loads,
@@ -110,7 +112,7 @@ static void judge(Strands *strands)
 {
     const SolverBuffers *buffers = &strands->buffers;
     launch_strand_judge(strands->device, 1, buffers->substeps, buffers->status, buffers->shares,
-                        buffers->control);
+                        buffers->groups, buffers->control);
 }
 
 static void run_trials(Strands *strands)

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     Buffer *batches, *spans, *slots, *places, *points, *moves_a, *moves_b;     /* the model */
     Buffer *control, *nodes, *history, *edges, *holds, *marks, *status, *torn; /* the state */
-    Buffer *substeps, *shares, *field, *bends, *loads, *loaded, *ends, *travels;
+    Buffer *substeps, *shares, *groups, *field, *bends, *loads, *loaded, *ends, *travels;
     Buffer *overloads, *snapped, *loose, *weights;
     Buffer *all_loads, *all_loaded, *trial_moves; /* the collider's loads, and the threads' own */
     DeviceLists junction_ends;                    /* 2 * span + side */

@@ -46,18 +46,30 @@ static int end_node(const Layout *layout, int span, int side)
         ->slot_nodes[(batch.first_row + side * batch.edges) * layout->width + span % layout->width];
 }
 
+/* By each piece's least node, in an order that no device's layout changes. */
+static uint8_t *deal_groups(const Network *network, Arena *arena)
+{
+    uint8_t *groups = ARENA_ARRAY(arena, uint8_t, network->node_count);
+    for (int node = 0, count = 0; groups && node < network->node_count; node++)
+        if (network->pieces[node] == node && network_degree(network, node))
+            groups[node] = (uint8_t)(count++ % GROUP_COUNT);
+    return groups;
+}
+
 static bool describe_spans(Strands *strands, Error *error)
 {
     const Layout *layout = &strands->layout;
     int count = layout->span_count;
     Span *spans = ARENA_ARRAY(strands->arena, Span, count);
     int32_t *moves = ARENA_ARRAY(strands->arena, int32_t, 2 * (size_t)count);
+    const uint8_t *groups = deal_groups(&strands->network, strands->arena);
     if (!arena_ok(strands->arena, error))
         return false;
     for (int end = 0; end < 2 * count; end++) {
         int span = end / 2, side = end % 2, node = end_node(layout, span, side);
         int pin = strands->network.node_pins[node];
         spans[span].is_used = layout->used[span];
+        spans[span].group = groups[strands->network.pieces[node]];
         spans[span].held_until[side] =
             pin < 0 ? ALWAYS_PAST : solver_frame(strands, network_release(&strands->given, pin));
         moves[side * count + span] = MOVE_STRIDE * layout->node_junctions[node];
@@ -173,6 +185,7 @@ static void make_scratch(Strands *strands)
         bend_slots = solver_resists_turning(strands) ? slots : layout->width;
     int load_slots = collider ? slots : layout->width;
     buffers->shares = device_scratch(device, table_bytes(MOST_IN_TEAM, STATUS_COLUMNS));
+    buffers->groups = device_scratch(device, MOST_IN_TEAM * sizeof(uint64_t[2]));
     buffers->field = unfilled(strands, table_bytes(slots, 3));
     buffers->bends = unfilled(strands, table_bytes(bend_slots, BEND_COLUMNS));
     buffers->loads = unfilled(strands, table_bytes(load_slots, LOAD_COLUMNS));

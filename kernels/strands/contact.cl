@@ -5,6 +5,7 @@
 
 #include "lib/bvh_segment.h"
 #include "strands/carry.h"
+#include "strands/groups.h"
 #include "strands/knots.h"
 #include "strands/near.h"
 #include "strands/springs.h"
@@ -260,14 +261,19 @@ KERNEL strand_review(int item, int is_solved, GLOBAL const Control *control,
                      GLOBAL const float *history, GLOBAL const float *edges,
                      GLOBAL const Gaps *gaps, GLOBAL Vec3 *shadows, GLOBAL Anchor *anchors,
                      GLOBAL Touch *touches, GLOBAL float *loads, GLOBAL float *loaded,
-                     GLOBAL uint32_t *near_segments)
+                     GLOBAL const float *status, GLOBAL uint32_t *near_segments)
 {
+    int busy = busy_lanes(control, status, item * LANES);
     ContactStep step = contact_step(control, is_solved);
     ContactTables tables = {{nodes, edges, gaps, step.gap_share}, nodes, history, loads, loaded};
     uint32_t suspects[LANES] = {0}, strays[LANES] = {0};
-    find_suspects(span_extent(batches, item * LANES), &tables, anchors, step.clearance, suspects,
-                  strays);
+    if (busy)
+        find_suspects(span_extent(batches, item * LANES), &tables, anchors, step.clearance, busy,
+                      suspects, strays);
     for (int lane = 0, span = item * LANES; lane < LANES; lane++, span++) {
+        near_segments[span] = 0;
+        if (!suspects[lane])
+            continue;
         Shadow shadow = shadow_of(bvh_view(tree_nodes, leaves), span_extent(batches, span), shadows,
                                   anchors, touches);
         uint32_t near =
@@ -312,6 +318,8 @@ KERNEL strand_touch(int span, int is_solved, GLOBAL const Control *control,
                     GLOBAL float *loads, GLOBAL float *loaded, GLOBAL const uint32_t *near_segments,
                     GLOBAL const float *frictions, GLOBAL float *status)
 {
+    if (!span_is_busy(control, status, span))
+        return;
     ContactStep step = contact_step(control, is_solved);
     ContactTables tables = {
         {nodes, edges, gaps, step.gap_share}, nodes, history, loads, loaded, frictions};

@@ -1,14 +1,14 @@
 /* The solver's decisions. Each kernel is one team, which sums up the spans before its first member
  * decides: that is far less work than the launch costs. */
 #include "strands/control.h"
+#include "strands/groups.h"
 #include "strands/legs.h"
-#include "strands/rows.h"
 #include "strands/settling.h"
 
 /* Eight spans' figures, with 0 for those that are only padding. */
-FUNC Float8 status_of(GLOBAL const float *status, int group, int column)
+FUNC Float8 status_of(GLOBAL const float *status, int eight, int column)
 {
-    GLOBAL const float *row = status + slot_index(STATUS_COLUMNS, 8 * group, 0);
+    GLOBAL const float *row = status + slot_index(STATUS_COLUMNS, 8 * eight, 0);
     return select8(less8(splat8(0), load8(row + (size_t)STATUS_IS_USED * BATCH_WIDTH)),
                    load8(row + (size_t)column * BATCH_WIDTH), splat8(0));
 }
@@ -17,17 +17,26 @@ FUNC Float8 status_of(GLOBAL const float *status, int group, int column)
 FUNC float own_greatest(GLOBAL const float *status, int span_count, int column)
 {
     Float8 most = splat8(0);
-    TEAM_FOR (group, span_count / 8)
-        most = max8(status_of(status, group, column), most);
+    TEAM_FOR (eight, span_count / 8)
+        most = max8(status_of(status, eight, column), most);
     return greatest8(most);
 }
 
 FUNC float own_count(GLOBAL const float *status, int span_count, int column)
 {
     Float8 total = splat8(0);
-    TEAM_FOR (group, span_count / 8)
-        total = total + status_of(status, group, column);
+    TEAM_FOR (eight, span_count / 8)
+        total = total + status_of(status, eight, column);
     return sum8(total);
+}
+
+FUNC uint64_t own_groups_past(GLOBAL const float *status, int span_count, int column, float limit)
+{
+    uint64_t groups = 0;
+    TEAM_FOR (eight, span_count / 8)
+        for (int lanes = lanes_less(splat8(limit), status_of(status, eight, column)); lanes;)
+            groups |= (uint64_t)1 << span_group(status, 8 * eight + take_lane(&lanes));
+    return groups;
 }
 
 /* `shares` has a row of MOST_IN_TEAM for each column of the status. */
@@ -81,7 +90,7 @@ TEAM_KERNEL strand_begin(int item, Errand errand, GLOBAL const Substep *substeps
         own_greatest(status, errand.span_count, STATUS_PIN_TRAVEL);
     team_sync();
     if (team_rank() == 0) {
-        Worst worst = {0, 0, 0, 0, 0, 0, team_greatest(shares, STATUS_PIN_TRAVEL), 0};
+        Worst worst = {0, 0, 0, 0, 0, 0, team_greatest(shares, STATUS_PIN_TRAVEL), 0, 0, 0};
         control->errand = errand;
         control->collider_travel = sqrt_f(team_greatest(shares, STATUS_MOVE));
         begin_errand(control, substeps, worst);
@@ -108,9 +117,16 @@ ROUTINE void end_iteration(GLOBAL Control *control, GLOBAL const Substep *subste
 }
 
 TEAM_KERNEL strand_judge(int item, GLOBAL const Substep *substeps, GLOBAL const float *status,
-                         GLOBAL float *shares, GLOBAL Control *control)
+                         GLOBAL float *shares, GLOBAL uint64_t *groups, GLOBAL Control *control)
 {
     int spans = control->errand.span_count;
+    groups[2 * team_rank()] =
+        own_groups_past(status, spans, STATUS_ERROR, polished_error(control)) |
+        own_groups_past(status, spans, STATUS_DEPTH, polished_depth(control));
+    groups[2 * team_rank() + 1] =
+        control->errand.task == TASK_SETTLE
+            ? own_groups_past(status, spans, STATUS_MOVE, resting_move(control))
+            : 0;
     int last = control->flags[FLAG_WATCHES] ? STATUS_TENSION : STATUS_DEPTH;
     for (int column = item; column <= STATUS_TENSION; column++)
         shares[column * MOST_IN_TEAM + team_rank()] =
@@ -126,7 +142,13 @@ TEAM_KERNEL strand_judge(int item, GLOBAL const Substep *substeps, GLOBAL const 
                        team_greatest(shares, STATUS_DRIFT),
                        team_greatest(shares, STATUS_TENSION),
                        0,
-                       team_count(shares, STATUS_CROSSINGS)};
+                       team_count(shares, STATUS_CROSSINGS),
+                       0,
+                       0};
+        for (int rank = 0; rank < team_size(); rank++) {
+            worst.unsolved_groups |= groups[2 * rank];
+            worst.moving_groups |= groups[2 * rank + 1];
+        }
         end_iteration(control, substeps, worst);
     }
 }

@@ -14,17 +14,27 @@ typedef Float8 Lanes;
 #define lanes_min min8
 #define lanes_max max8
 #define lanes_if_less(a, b, yes, no) select8(less8(a, b), yes, no)
-#define any_lane_less lanes_less /* gives a bit for each lane, as does the next */
+#define any_lane_less lanes_less /* gives a bit for each lane, as does the next, of ints */
 #ifdef __OPENCL_VERSION__
-#define any_lane_has_bits(a) mask_bits(as_int8(a) != 0)
+#define lanes_counted_above(a, count) mask_bits(as_int8(a) > (count))
 #else
-#define any_lane_has_bits(a) mask_bits((Mask8)(a) != 0)
+#define lanes_counted_above(a, count) mask_bits((Mask8)(a) > (count))
 #endif
 
 FUNC Lanes lanes_gather(GLOBAL const float *values, GLOBAL const int32_t *at)
 {
     return make8(values[at[0]], values[at[1]], values[at[2]], values[at[3]], values[at[4]],
                  values[at[5]], values[at[6]], values[at[7]]);
+}
+
+/* 1 where a lane's bit is set, and elsewhere 0. */
+FUNC Lanes lanes_from_bits(int bits)
+{
+    if (bits == 255)
+        return splat8(1);
+    return make8((float)(bits & 1), (float)(bits >> 1 & 1), (float)(bits >> 2 & 1),
+                 (float)(bits >> 3 & 1), (float)(bits >> 4 & 1), (float)(bits >> 5 & 1),
+                 (float)(bits >> 6 & 1), (float)(bits >> 7 & 1));
 }
 
 #else
@@ -38,10 +48,13 @@ typedef float Lanes;
 #define lanes_max max_f
 #define lanes_if_less(a, b, yes, no) ((a) < (b) ? (yes) : (no))
 #define any_lane_less(a, b) ((a) < (b))
-#define any_lane_has_bits(a) (bits_from_f(a) != 0)
+#define lanes_counted_above(a, count) ((int32_t)bits_from_f(a) > (count))
 #define lanes_gather(values, at) ((values)[*(at)])
+#define lanes_from_bits(bits) ((float)(bits))
 
 #endif
+
+#define ALL_LANES ((1 << LANES) - 1)
 
 /* For short loops of a known length, where a compiler's own choice would spill registers. */
 #ifdef __OPENCL_VERSION__
@@ -67,6 +80,11 @@ FUNC void fetch_early(const void *from, size_t bytes)
 FUNC Lanes lanes_keep(Lanes flag, Lanes value)
 {
     return lanes_if_less(lanes_of(0), flag, value, lanes_of(0));
+}
+
+FUNC Lanes lanes_choose(Lanes flag, Lanes yes, Lanes no)
+{
+    return lanes_if_less(lanes_of(0), flag, yes, no);
 }
 
 typedef struct {

@@ -4,6 +4,8 @@
 #include "strands/chase.h"
 #include "strands/quads.h"
 
+#define ROWS_AHEAD 8
+
 typedef struct {
     Threads threads;
     GLOBAL float *nodes;
@@ -41,12 +43,14 @@ FUNC bool is_clear_of_planes(GLOBAL const Touch *touch, int plane_count, Pose po
 /* Most segments, most of the time, are still within their balls and have no planes. Finds the
  * others in LANES spans, and which of those have left their balls. */
 FUNC void find_suspects(SpanExtent span, const ContactTables *tables, GLOBAL const Anchor *anchors,
-                        float clearance, uint32_t *suspects, uint32_t *strays)
+                        float clearance, int busy, uint32_t *suspects, uint32_t *strays)
 {
     GLOBAL const Lanes *node = ROW((GLOBAL const Lanes *)tables->nodes, NODE_COLUMNS, span.slot);
     Lanes3 b = row_position(node);
     for (int i = 0, slot = span.slot; i < span.edges; i++, slot += BATCH_WIDTH) {
         GLOBAL const float *anchor = (GLOBAL const float *)(anchors + slot);
+        fetch_early(anchor + ROWS_AHEAD * BATCH_WIDTH * ANCHOR_WORDS, sizeof(Anchor[LANES]));
+        fetch_early(node + ROWS_AHEAD * ROW_SIZE(NODE_COLUMNS), sizeof(Lanes[NODE_TARGET + 1]));
         Lanes4 first = load_quads(anchor, ANCHOR_WORDS),
                last = load_quads(anchor + 4, ANCHOR_WORDS);
         Lanes3 from_a = lanes3_sub(b, lanes3(first.x, first.y, first.z));
@@ -56,11 +60,11 @@ FUNC void find_suspects(SpanExtent span, const ContactTables *tables, GLOBAL con
         Lanes radius = lanes_max(last.z - 2 * clearance, lanes_of(0));
         int outside =
             ~any_lane_less(lanes_max(lanes3_dot(from_a, from_a), lanes3_dot(from_b, from_b)),
-                           radius * radius) &
-            ((1 << LANES) - 1);
-        int lanes = outside | any_lane_has_bits(last.w) |
+                           radius * radius);
+        int collides = lanes_counted_above(last.w, -1);
+        int lanes = (outside & collides) | lanes_counted_above(last.w, 0) |
                     any_lane_less(lanes_of(0), *(GLOBAL const Lanes *)(tables->loaded + slot));
-        while (lanes) {
+        for (lanes &= busy; lanes;) {
             int lane = take_lane(&lanes);
             suspects[lane] |= 1U << i;
             strays[lane] |= (uint32_t)(outside >> lane & 1) << i;
@@ -75,7 +79,7 @@ FUNC uint32_t find_near_segments(const Shadow *shadow, const ContactTables *tabl
     while (suspects) {
         int segment = take_segment(&suspects), slot = segment_slot(shadow, segment);
         int plane_count = shadow_anchor(shadow, segment)->plane_count;
-        bool is_near = is_loaded(tables, slot) || (plane_count >= 0 && strays >> segment & 1);
+        bool is_near = is_loaded(tables, slot) || strays >> segment & 1;
         if (!is_near) {
             Pose pose = {slot_position(tables->nodes, slot),
                          slot_position(tables->nodes, slot + BATCH_WIDTH)};

@@ -20,13 +20,13 @@ FUNC Lanes3 restart_node(GLOBAL Lanes *node)
 }
 
 FUNC void predict_node(GLOBAL Lanes *node, GLOBAL Lanes *history, Lanes3 acceleration,
-                       const SpanStep *step)
+                       const SpanStep *step, Lanes is_busy)
 {
     Lanes3 shift = row_load3(history, HISTORY_SHIFT), motion = lanes3_of(vec3(0, 0, 0));
     Lanes3 last_velocity = row_load3(history, HISTORY_VELOCITY), velocity = last_velocity;
     if (step->rewinds) {
         if (!step->primes)
-            row_store(node, NODE_TENSION, lanes_of(0));
+            row_store(node, NODE_TENSION, lanes_keep(1.0f - is_busy, row_load(node, NODE_TENSION)));
     } else {
         motion = lanes3_sub(row_load3(node, NODE_SHIFT), shift);
         velocity = end_velocity(node, history, step);
@@ -59,9 +59,10 @@ FUNC void look_back(GLOBAL Lanes *node, GLOBAL const Lanes *history, const SpanS
     row_store(node, NODE_TENSION, lanes_of(0));
 }
 
-FUNC void predict_span(SpanExtent span, const SpanStep *step, GLOBAL Lanes *nodes,
+FUNC void predict_span(SpanExtent span, const SpanStep *step, int busy, GLOBAL Lanes *nodes,
                        GLOBAL Lanes *history, GLOBAL const Lanes *field)
 {
+    Lanes is_busy = lanes_from_bits(busy);
     nodes = ROW(nodes, NODE_COLUMNS, span.slot);
     history = ROW(history, HISTORY_COLUMNS, span.slot);
     for (int i = 0; i <= span.edges; i++) {
@@ -71,7 +72,7 @@ FUNC void predict_span(SpanExtent span, const SpanStep *step, GLOBAL Lanes *node
         if (step->looks)
             look_back(nodes, history, step);
         else
-            predict_node(nodes, history, acceleration, step);
+            predict_node(nodes, history, acceleration, step, is_busy);
         nodes += ROW_SIZE(NODE_COLUMNS);
         history += ROW_SIZE(HISTORY_COLUMNS);
     }

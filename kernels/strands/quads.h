@@ -17,12 +17,19 @@ typedef float Quad __attribute__((vector_size(16), may_alias));
 #define quad_of(a, b, c, d) ((Quad){a, b, c, d})
 #define low_quad(a) quad_of((a)[0], (a)[1], (a)[2], (a)[3])
 #ifdef __AVX2__
-#define high_quad(a) __builtin_ia32_vextractf128_ps256(a, 1) /* gcc 12 would take two steps */
+/* gcc 12 would take more steps, or go float by float. */
+#define high_quad(a) __builtin_ia32_vextractf128_ps256(a, 1)
+#define join_quads(a, b) __builtin_ia32_vinsertf128_ps256(widen_quad(a), b, 1)
+#ifdef __clang__
+#define widen_quad(a) __builtin_shufflevector(a, a, 0, 1, 2, 3, -1, -1, -1, -1)
 #else
+#define widen_quad __builtin_ia32_ps256_ps
+#endif
+#else
+#define join_quads(a, b) make8((a)[0], (a)[1], (a)[2], (a)[3], (b)[0], (b)[1], (b)[2], (b)[3])
 #define high_quad(a) quad_of((a)[4], (a)[5], (a)[6], (a)[7])
 #endif
 #define quad_lane(a, lane) (a)[lane]
-#define join_quads(a, b) make8((a)[0], (a)[1], (a)[2], (a)[3], (b)[0], (b)[1], (b)[2], (b)[3])
 #define weave_low(a, b) shuffle8(a, b, 0, 8, 1, 9, 4, 12, 5, 13)
 #define weave_high(a, b) shuffle8(a, b, 2, 10, 3, 11, 6, 14, 7, 15)
 #endif

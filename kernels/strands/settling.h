@@ -23,6 +23,8 @@
 #define STILLNESS_NEAR_COLLIDER 1e-3f
 #define LEAST_JUDGED_DROP 0.01f /* near a collider, shorter ones count as this */
 
+#define SHRINKING 0.6f /* of the drop, after a step that was hard to solve */
+
 #define HOPPING_STEPS 16
 #define HOPPING_PROGRESS 0.25f
 
@@ -45,14 +47,19 @@ FUNC void begin_drop(GLOBAL Control *control, bool rewinds)
               sqrt_f(settling->drop * control->tuning.size / control->tuning.settling_gravity), 0,
               rewinds);
     begin_iterations(control, 0, true);
+    control->busy_groups = settling->moving_groups;
     control->flags[FLAG_LETS_OUT] = lets_out;
     control->flags[FLAG_WATCHES] = !lets_out;
 }
 
 FUNC void begin_settling(GLOBAL Control *control)
 {
-    Settling settling = {control->errand.lets_out ? 0 : LETTING_OUT_STEPS, 0, FIRST_DROP,
-                         LETTING_OUT_DROP, 0};
+    Settling settling = {control->errand.lets_out ? 0 : LETTING_OUT_STEPS,
+                         0,
+                         FIRST_DROP,
+                         LETTING_OUT_DROP,
+                         0,
+                         ALL_GROUPS};
     control->settling = settling;
     control->last_seconds = 0;
     control->outcome.is_asleep = 0;
@@ -83,6 +90,13 @@ FUNC float still_move(GLOBAL const Control *control, float drop)
                                        : STILLNESS * drop);
 }
 
+/* Squared. A group that moves no more than this in the step would be at rest if it were alone. */
+FUNC float resting_move(GLOBAL const Control *control)
+{
+    float move = still_move(control, SHRINKING * control->settling.drop);
+    return move * move;
+}
+
 FUNC void end_drop(GLOBAL Control *control, Worst worst)
 {
     GLOBAL Settling *settling = &control->settling;
@@ -92,12 +106,14 @@ FUNC void end_drop(GLOBAL Control *control, Worst worst)
         begin_drop(control, true);
         return;
     }
-    float growth = control->iteration <= 3 ? 1.6f : control->iteration > 6 ? 0.6f : 1;
+    float growth = control->iteration <= 3 ? 1.6f : control->iteration > 6 ? SHRINKING : 1;
     settling->drop = min_f(drop * growth, settling->largest_drop);
     if (settling->steps_let_out < LETTING_OUT_STEPS) {
         settling->steps_let_out++;
     } else {
         settling->steps_hung++;
+        if (drop >= SHRINKING * LEAST_JUDGED_DROP)
+            settling->moving_groups = worst.moving_groups | worst.unsolved_groups;
         if (calm_hopping(control, move, sqrt_f(worst.drift)) ||
             move <= still_move(control, min_f(drop, settling->drop)))
             fall_asleep(control);

@@ -7,6 +7,7 @@
  *
  * `expand` repeats the elimination rather than read it back: a large web is bound by memory, and
  * the factors would double what each iteration moves. */
+#include "strands/groups.h"
 #include "strands/predict.h"
 #include "strands/quads.h"
 #include "strands/tidy.h"
@@ -208,10 +209,30 @@ FUNC void solve_lone_span(SpanRows span, const SpanStep *step, Link *links)
     links[span.edge_count].force = last;
 }
 
+FUNC void hold_still(SpanRows span, Lanes is_busy, Link *links)
+{
+    for (int i = 0; i <= span.edge_count; i++)
+        links[i].force = lanes3_keep(is_busy, links[i].force);
+    for (int i = 0; i < span.edge_count; i++) {
+        links[i].pull = lanes3_keep(is_busy, links[i].pull);
+        links[i].tension =
+            lanes_choose(is_busy, links[i].tension, row_load(node_row(span, i), NODE_TENSION));
+    }
+}
+
+FUNC void store_status(GLOBAL Lanes *status, int column, Lanes is_busy, Lanes value)
+{
+    row_store(status, column, lanes_choose(is_busy, value, row_load(status, column)));
+}
+
 /* Stores the tension that the linear solve gave each edge, and notes how far its true strain is
  * from that. Stretch that they agree on is real, as between pins that are too far apart. */
-FUNC void move_span(SpanRows span, const SpanStep *step, const Link *links, GLOBAL Lanes *status)
+FUNC void move_span(SpanRows span, const SpanStep *step, int busy, Link *links,
+                    GLOBAL Lanes *status)
 {
+    Lanes is_busy = lanes_from_bits(busy);
+    if (busy != ALL_LANES)
+        hold_still(span, is_busy, links);
     Reach reaches[SPAN_MAX_EDGES];
     Strains strains = no_strains();
     Lanes total = lanes_of(0);
@@ -229,15 +250,15 @@ FUNC void move_span(SpanRows span, const SpanStep *step, const Link *links, GLOB
         row_store(node_row(span, i), NODE_TENSION, tension);
     }
     move_node(node_row(span, span.edge_count), links[span.edge_count].force);
-    strains = tidy_span(span, step, strains, reaches);
-    row_store(status, STATUS_STRETCH,
-              lanes_max(lanes_sqrt(1.0f + strains.most) - 1.0f,
-                        1.0f - lanes_sqrt(lanes_abs(1.0f + strains.least))));
+    strains = tidy_span(span, step, is_busy, strains, reaches);
+    store_status(status, STATUS_STRETCH, is_busy,
+                 lanes_max(lanes_sqrt(1.0f + strains.most) - 1.0f,
+                           1.0f - lanes_sqrt(lanes_abs(1.0f + strains.least))));
     Lanes weight = lanes_if_less(lanes_of(0), edge_value(span, 0, EDGE_PRESTRAIN),
                                  lanes_of(step->taut_weight), lanes_of(1));
     /* A maximum drops NaN, and the judge must see it. */
-    row_store(status, STATUS_ERROR,
-              lanes_min(strains.error * weight * 0.5f + total * 0.0f, lanes_of(NEVER_PAST)));
+    store_status(status, STATUS_ERROR, is_busy,
+                 lanes_min(strains.error * weight * 0.5f + total * 0.0f, lanes_of(NEVER_PAST)));
 }
 
 FUNC void store_moves(SpanExtent span, const Link *links, GLOBAL Lanes *moves)
@@ -271,23 +292,27 @@ FUNC bool predicts_late(GLOBAL const Control *control)
 }
 
 KERNEL strand_predict(int item, GLOBAL const Control *control, GLOBAL const SpanBatch *batches,
-                      GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field)
+                      GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field,
+                      GLOBAL const float *status)
 {
     SpanStep step = control->step;
-    predict_span(span_extent(batches, item * LANES), &step, nodes, history, field);
+    predict_span(span_extent(batches, item * LANES), &step,
+                 busy_lanes(control, status, item * LANES), nodes, history, field);
 }
 
 KERNEL strand_condense(int item, GLOBAL const Control *control, GLOBAL const SpanBatch *batches,
                        GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field,
                        GLOBAL const Lanes *edges, GLOBAL const Lanes *holds,
                        GLOBAL const Lanes *bends, GLOBAL const Lanes *loads,
-                       GLOBAL const Lanes *loaded, GLOBAL float *ends)
+                       GLOBAL const Lanes *loaded, GLOBAL const float *status, GLOBAL float *ends)
 {
-    int first = item * LANES;
+    int first = item * LANES, busy = busy_lanes(control, status, first);
     SpanStep step = control->step;
     SpanExtent span = span_extent(batches, first);
     if (predicts_late(control))
-        predict_span(span, &step, nodes, history, field);
+        predict_span(span, &step, busy, nodes, history, field);
+    if (!busy)
+        return;
     SpanRows rows = span_rows(first, span, &step, nodes, edges, holds, bends, loads, loaded);
     Link links[SPAN_MAX_EDGES + 1];
     linearise(rows, &step, links);
@@ -304,7 +329,9 @@ KERNEL strand_expand(int item, GLOBAL const Control *control, GLOBAL const SpanB
                      GLOBAL const int32_t *moves_b, GLOBAL const float *moves,
                      GLOBAL Lanes *trial_moves, GLOBAL Lanes *status)
 {
-    int first = item * LANES;
+    int first = item * LANES, busy = busy_lanes(control, (GLOBAL float *)status, first);
+    if (!busy)
+        return;
     SpanStep step = control->step;
     SpanRows rows = span_rows(first, span_extent(batches, first), &step, nodes, edges, holds, bends,
                               loads, loaded);
@@ -316,7 +343,7 @@ KERNEL strand_expand(int item, GLOBAL const Control *control, GLOBAL const SpanB
     if (control->flags[FLAG_COUPLES])
         store_moves(span_extent(batches, first), links, trial_moves);
     else
-        move_span(rows, &step, links, ROW(status, STATUS_COLUMNS, first));
+        move_span(rows, &step, busy, links, ROW(status, STATUS_COLUMNS, first));
 }
 
 KERNEL strand_solve_alone(int item, GLOBAL const Control *control, GLOBAL const SpanBatch *batches,
@@ -326,11 +353,13 @@ KERNEL strand_solve_alone(int item, GLOBAL const Control *control, GLOBAL const 
                           GLOBAL const Lanes *loaded, GLOBAL Lanes *trial_moves,
                           GLOBAL Lanes *status)
 {
-    int first = item * LANES;
+    int first = item * LANES, busy = busy_lanes(control, (GLOBAL float *)status, first);
     SpanStep step = control->step;
     SpanExtent span = span_extent(batches, first);
     if (predicts_late(control))
-        predict_span(span, &step, nodes, history, field);
+        predict_span(span, &step, busy, nodes, history, field);
+    if (!busy)
+        return;
     SpanRows rows = span_rows(first, span, &step, nodes, edges, holds, bends, loads, loaded);
     Link links[SPAN_MAX_EDGES + 1];
     linearise(rows, &step, links);
@@ -338,5 +367,5 @@ KERNEL strand_solve_alone(int item, GLOBAL const Control *control, GLOBAL const 
     if (control->flags[FLAG_COUPLES])
         store_moves(span_extent(batches, first), links, trial_moves);
     else
-        move_span(rows, &step, links, ROW(status, STATUS_COLUMNS, first));
+        move_span(rows, &step, busy, links, ROW(status, STATUS_COLUMNS, first));
 }

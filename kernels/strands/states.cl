@@ -46,6 +46,7 @@ KERNEL strand_reset(int span, Vec3 origin, GLOBAL const SpanBatch *batches,
     }
     clear_row(status, STATUS_COLUMNS, span);
     status[slot_index(STATUS_COLUMNS, span, STATUS_IS_USED)] = (float)spans[span].is_used;
+    status[slot_index(STATUS_COLUMNS, span, STATUS_GROUP)] = (float)spans[span].group;
 }
 
 KERNEL strand_mend(int point, GLOBAL int32_t *torn)

@@ -47,12 +47,13 @@
 /* Over all spans. */
 typedef struct {
     float stretch, error, depth, move, drift, tension, pin_travel, crossings;
+    uint64_t unsolved_groups, moving_groups;
 } Worst;
 
-FUNC float allowed_error(GLOBAL const Control *control, bool is_strict)
+FUNC float allowed_error(GLOBAL const Control *control, bool strictly)
 {
     float limit = TOLERANCE_MARGIN * control->tuning.tolerance;
-    return is_strict ? limit : min_f(UNSEEN_LOOSENESS * limit, LOOSEST);
+    return strictly ? limit : min_f(UNSEEN_LOOSENESS * limit, LOOSEST);
 }
 
 /* Tidying moves nodes with no force behind it, which loads and knots would feel. */
@@ -82,6 +83,7 @@ FUNC void begin_iterations(GLOBAL Control *control, float way_left, bool is_seen
     contact->counts_crossings = control->is_seen = is_seen;
     control->collider_way_left = way_left;
     control->iteration = 0;
+    control->busy_groups = ALL_GROUPS;
     control->flags[FLAG_RUNS] = control->flags[FLAG_BEGINS] = 1;
     control->flags[FLAG_MOVES] = contact->motion > 0 || has_drift;
     control->flags[FLAG_LETS_GO] = control->jolted;
@@ -106,13 +108,23 @@ FUNC void time_step(GLOBAL Control *control, float seconds, float drag, bool rew
     control->seconds = seconds;
 }
 
-/* What a step can do without, though it is the better for it. */
-FUNC bool is_polished(GLOBAL const Control *control, Worst worst, bool is_strict)
+FUNC bool is_strict(GLOBAL const Control *control)
+{
+    return control->is_seen || control->overlap > 0;
+}
+
+/* A span with more than either of these is the better for another iteration, though a step can do
+ * without that if it is within the allowed error. */
+FUNC float polished_error(GLOBAL const Control *control)
 {
     float calm = max_f(control->tuning.most_yank * control->seconds, FINEST_ERROR);
-    return worst.depth <= (is_strict ? DEPTH_AT_FRAME : DEPTH_WITHIN_FRAME) &&
-           (worst.error <= calm || control->step.looks) &&
-           control->gradients.imbalance <= MOST_IMBALANCE;
+    return min_f(allowed_error(control, is_strict(control)),
+                 control->step.looks ? NEVER_PAST : calm);
+}
+
+FUNC float polished_depth(GLOBAL const Control *control)
+{
+    return is_strict(control) ? DEPTH_AT_FRAME : DEPTH_WITHIN_FRAME;
 }
 
 /* A shorter step is then quicker than more iterations. */
@@ -134,10 +146,12 @@ FUNC bool judge_iteration(GLOBAL Control *control, Worst worst)
     outcome->touches = worst.depth > 0;
     outcome->is_finite = worst.error < NEVER_PAST;
     outcome->overlap = control->has_let_through ? 1 : control->overlap;
-    bool is_strict = control->is_seen || control->overlap > 0;
-    outcome->converged = !control->is_tangled && worst.error <= allowed_error(control, is_strict);
-    return (outcome->converged && (is_polished(control, worst, is_strict) ||
-                                   control->iteration >= MAX_POLISHING_ITERATIONS)) ||
+    outcome->converged =
+        !control->is_tangled && worst.error <= allowed_error(control, is_strict(control));
+    control->busy_groups = control->step.has_pairs ? ALL_GROUPS : worst.unsolved_groups;
+    bool is_polished = !worst.unsolved_groups && control->gradients.imbalance <= MOST_IMBALANCE;
+    return (outcome->converged &&
+            (is_polished || control->iteration >= MAX_POLISHING_ITERATIONS)) ||
            has_diverged(control, worst) || !outcome->is_finite ||
            control->iteration == MAX_ITERATIONS;
 }

@@ -39,9 +39,13 @@ typedef struct {
     int32_t beyond[2];
 } Slot;
 
+#define GROUP_COUNT 64
+#define ALL_GROUPS (~(uint64_t)0)
+
 typedef struct {
     float held_until[2];
     int32_t is_used; /* not a repeat that fills a batch */
+    int32_t group;   /* see groups.h */
 } Span;
 
 typedef struct {
@@ -108,6 +112,7 @@ enum {
     STATUS_HIGHEST,  /* the least way that any node lies along gravity */
     STATUS_IS_LOOSE, /* its piece has no pin, and has fallen past the collider */
     STATUS_IS_USED,
+    STATUS_GROUP,
     STATUS_COLUMNS,
 };
 

@@ -128,9 +128,10 @@ FUNC Lanes tidying_room(SpanRows span, const SpanStep *step, const Reach *reache
     return lanes_keep(1.0f - loads, slack - excess);
 }
 
-FUNC Strains tidy_span(SpanRows span, const SpanStep *step, Strains strains, Reach *reaches)
+FUNC Strains tidy_span(SpanRows span, const SpanStep *step, Lanes is_busy, Strains strains, Reach *reaches)
 {
-    Lanes limit = lanes_of(2 * step->tidy_error), last = lanes_of(NEVER_PAST);
+    Lanes last = lanes_of(NEVER_PAST);
+    Lanes limit = lanes_choose(is_busy, lanes_of(2 * step->tidy_error), last);
     if (span.edge_count < 2 || !any_lane_less(limit, strains.error))
         return strains;
     limit = lanes_if_less(lanes_of(0), tidying_room(span, step, reaches), limit, last);

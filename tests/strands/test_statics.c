@@ -28,6 +28,24 @@ Test(statics, a_slack_thread_hangs_as_a_catenary_at_any_scale)
     }
 }
 
+/* The short ones come to rest first, and share batches with others that go on. */
+Test(statics, separate_threads_each_hang_as_a_catenary)
+{
+    enum { THREADS = 70, SEGMENTS = 64 };
+    Draft *draft = draft_new();
+    int middles[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        int from = draft_point(draft, vec3d(0, 0, 0.01 * i), true);
+        int to = draft_point(draft, vec3d(1.0 / (1 + i % 7), 0, 0.01 * i), true);
+        middles[i] = draft_thread(draft, from, to, SEGMENTS) + SEGMENTS / 2 - 1;
+    }
+    const char *params = "'slack': 0.2, 'stretch': 0.0001";
+    const Geometry *web = result_geometry(run_ok(draft_scene(draft), SETTLE, params), "curves");
+    for (int i = 0; i < THREADS; i++)
+        cr_assert_float_eq(-point_at(web, 0, middles[i]).y * (1 + i % 7), 0.29234, 0.29234 * 5e-4);
+    expect_same_bytes_everywhere(draft_scene(draft), SETTLE, params);
+}
+
 /* Tension has the same level part all along, so a catenary's slope grows evenly with length. */
 Test(statics, a_thread_between_unlevel_pins_has_a_steadily_growing_slope)
 {
