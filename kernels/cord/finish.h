@@ -5,6 +5,7 @@
 
 #define MOST_GLANCES 256
 #define RUN_HALVINGS 24
+#define LONGEST_CHECKED_RUN 16
 
 FUNC void trim(Path *path, float length)
 {
@@ -104,15 +105,37 @@ FUNC void square_normals(const Cord *cord)
     }
 }
 
-FUNC void check_centre_line(const Cord *cord, int segment)
+/* The end of the straight run that starts at a vertex. Most points only fill one out, to within
+ * their rounding. */
+FUNC int straight_run_end(const Cord *cord, int first)
 {
-    Vec3 from = cord->path.at[segment].point, to = cord->path.at[segment + 1].point;
+    GLOBAL const CordVertex *at = cord->path.at;
+    float stray = cord->task.skin / 256;
+    int end = first + 1;
+    for (; end < min_i(first + LONGEST_CHECKED_RUN, cord->path.count - 1); end++) {
+        Vec3 start = vec3_sub(at[first].point, at[end].point);
+        Vec3 span = vec3_sub(at[end + 1].point, at[first].point);
+        if (vec3_length_squared(vec3_add_scaled(start, span, segment_nearest(start, span))) >
+            stray * stray)
+            break;
+    }
+    return end;
+}
+
+/* Returns the vertex that it has got to. */
+FUNC int check_centre_line(const Cord *cord, int first)
+{
+    GLOBAL const CordVertex *at = cord->path.at;
+    int end = straight_run_end(cord, first);
     float nearest = cord->work->of.finishing.nearest;
     if (nearest > 0)
-        nearest = bvh_approach(cord->bvh, from, to, nearest).distance;
+        nearest = bvh_approach(cord->bvh, at[first].point, at[end].point, nearest).distance;
     cord->work->of.finishing.nearest = nearest;
-    cord->outcome->crossings += nearest == 0 && bvh_any_hit(cord->bvh, from, to);
+    for (int segment = first; nearest == 0 && segment < end; segment++)
+        cord->outcome->crossings +=
+            bvh_any_hit(cord->bvh, at[segment].point, at[segment + 1].point);
     cord->outcome->penetration = cord->task.radius - nearest;
+    return end;
 }
 
 /* Counts the contacts, and marks the first in each of CORD_MARKS stretches. */
@@ -147,9 +170,8 @@ FUNC bool finish(Cord *cord, GLOBAL float *spare)
     GLOBAL CordWork *work = cord->work;
     bool is_ribbon = cord->task.width > 0;
     fit_length(cord, true);
-    for (; work_more(work, FINISH_CHECK, is_known_clear(cord) ? 0 : cord->path.count - 1);
-         work->next++)
-        check_centre_line(cord, work->next);
+    while (work_more(work, FINISH_CHECK, is_known_clear(cord) ? 0 : cord->path.count - 1))
+        work->next = check_centre_line(cord, work->next);
     if (work_once(work, FINISH_FILL)) {
         path_fill(&cord->path, cord->task.point_count, spare);
         if (is_ribbon)

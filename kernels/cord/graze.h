@@ -7,6 +7,7 @@
 #pragma once
 
 #include "cord/path.h"
+#include "cord/search.h"
 
 typedef struct {
     bool found;
@@ -61,30 +62,23 @@ FUNC bool wedge_open(Wedge *wedge, const Cord *cord, Vec3 pivot, Vec3 from, Vec3
     return true;
 }
 
-FUNC Float8 heights8(Vec3x8 points, Vec3 normal)
+/* Whether a place is within the clearance, given how far it is off the wedge's plane and outside
+ * one of its sides. */
+FUNC int wedge_is_near(const Wedge *wedge, Float8 off, Float8 outside)
 {
-    return points.x * normal.x + points.y * normal.y + points.z * normal.z;
-}
-
-FUNC Float8 box_reach8(Vec3x8 half_size, Vec3 normal)
-{
-    return heights8(half_size, vec3_max(normal, vec3_negate(normal)));
+    outside = max8(outside, splat8(0.0f));
+    return lanes_less(off * off + outside * outside,
+                      splat8(wedge->rough_clearance * wedge->rough_clearance));
 }
 
 /* `low` and `high` are measured from the pivot. */
 FUNC int wedge_meets_boxes(const Wedge *wedge, GLOBAL const BvhNode *node, Vec3x8 low, Vec3x8 high)
 {
-    int lanes = node->lanes & boxes_meet8(low, high, wedge->low, wedge->high);
-    if (!lanes)
-        return 0;
-    Vec3x8 centre = vec3x8_scale(vec3x8_add(low, high), splat8(0.5f));
-    Vec3x8 half_size = vec3x8_sub(high, centre);
-    Float8 gap = abs8(heights8(centre, wedge->axis)) - box_reach8(half_size, wedge->axis);
-    gap = max8(gap, heights8(centre, wedge->behind) - box_reach8(half_size, wedge->behind));
-    gap = max8(gap, heights8(centre, wedge->ahead) - box_reach8(half_size, wedge->ahead));
-    gap = max8(gap, heights8(centre, wedge->beyond) - box_reach8(half_size, wedge->beyond) -
-                        wedge->depth);
-    return lanes & lanes_less(gap, splat8(wedge->rough_clearance));
+    Boxes boxes = boxes_between(low, high);
+    Float8 outside = max8(boxes_lowest(boxes, wedge->behind), boxes_lowest(boxes, wedge->ahead));
+    return node->lanes & boxes_meet8(low, high, wedge->low, wedge->high) &
+           wedge_is_near(wedge, max8(boxes_off_plane(boxes, wedge->axis), splat8(0.0f)),
+                         max8(outside, boxes_lowest(boxes, wedge->beyond) - wedge->depth));
 }
 
 /* The nearest on top. */
@@ -207,33 +201,48 @@ FUNC void graze_corners(const Wedge *wedge, GLOBAL const BvhLeaf *leaf, int corn
     graze->contact.along = 0;
 }
 
-/* A byte of lanes for each side of the wedge that a corner is well outside. */
-FUNC uint32_t sides_outside(const Wedge *wedge, GLOBAL const float *corners)
+/* Corners as they are seen along the first and last sight lines. */
+typedef struct {
+    Float8 off, behind, ahead;
+} Bearings;
+
+FUNC Bearings bearings_of(const Wedge *wedge, GLOBAL const float *corners)
 {
     Vec3x8 point = bvh_rows(corners, wedge->world_pivot);
-    Float8 clearance = splat8(wedge->rough_clearance), height = heights8(point, wedge->axis);
-    return (uint32_t)lanes_less(clearance, height) | (uint32_t)lanes_less(height, -clearance) << 8 |
-           (uint32_t)lanes_less(clearance, heights8(point, wedge->behind)) << 16 |
-           (uint32_t)lanes_less(clearance, heights8(point, wedge->ahead)) << 24;
+    Bearings bearings = {heights8(point, wedge->axis), heights8(point, wedge->behind),
+                         heights8(point, wedge->ahead)};
+    return bearings;
 }
 
-FUNC int lanes_on_no_side(GLOBAL const BvhLeaf *leaf, uint32_t sides)
+/* An edge is clear if both its ends are, along the way from the wedge to its middle. */
+FUNC int edges_near(const Wedge *wedge, Bearings from, Bearings to)
 {
-    return leaf->lanes & ~(int)((sides | sides >> 8 | sides >> 16 | sides >> 24) & 255);
+    Mask8 is_behind = less8(from.ahead + to.ahead, from.behind + to.behind);
+    Float8 first = select8(is_behind, from.behind, from.ahead),
+           second = select8(is_behind, to.behind, to.ahead);
+    Float8 off = from.off + to.off, outside = max8(first + second, splat8(0.0f));
+    Float8 least = min8(from.off * off + first * outside, to.off * off + second * outside);
+    return ~lanes_less(wedge->rough_clearance * sqrt8(off * off + outside * outside), least);
 }
 
 FUNC void graze_leaf(const Wedge *wedge, GLOBAL const BvhLeaf *leaf, Graze *graze)
 {
-    uint32_t sides[3];
+    Bearings seen[3];
     for (int corner = 0; corner < 3; corner++)
-        sides[corner] = sides_outside(wedge, leaf->corners[corner]);
+        seen[corner] = bearings_of(wedge, leaf->corners[corner]);
+    int edges = 0, corners = 0;
     for (int corner = 0; corner < 3; corner++) {
-        int lanes = lanes_on_no_side(leaf, sides[corner] & sides[corner == 2 ? 0 : corner + 1]);
-        if (lanes)
-            graze_edges(wedge, leaf, corner, lanes, graze);
-        lanes = lanes_on_no_side(leaf, sides[corner]);
-        if (lanes)
-            graze_corners(wedge, leaf, corner, lanes, graze);
+        Bearings at = seen[corner];
+        edges |= (leaf->lanes & edges_near(wedge, at, seen[corner == 2 ? 0 : corner + 1]))
+                 << 8 * corner;
+        corners |= (leaf->lanes & wedge_is_near(wedge, at.off, max8(at.behind, at.ahead)))
+                   << 8 * corner;
+    }
+    for (int corner = 0; edges | corners; corner++, edges >>= 8, corners >>= 8) {
+        if (edges & 255)
+            graze_edges(wedge, leaf, corner, edges & 255, graze);
+        if (corners & 255)
+            graze_corners(wedge, leaf, corner, corners & 255, graze);
     }
 }
 

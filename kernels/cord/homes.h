@@ -7,10 +7,10 @@
 /* A cord and its guide are compared at about the root of this many places for each point. */
 #define MATCHES_PER_POINT 10
 
-FUNC Trail guide_trail(const Cord *cord, GLOBAL const float *guides)
+FUNC Trail guide_trail(GLOBAL const CordTask *task, GLOBAL const float *guides)
 {
-    Trail trail = {guides + 3 * (size_t)cord->task.first_guide_point, 3, cord->task.guide_count - 1,
-                   cord->path.closed};
+    Trail trail = {guides + 3 * (size_t)task->first_guide_point, 3, task->guide_count - 1,
+                   task->closed != 0};
     return trail;
 }
 
@@ -79,13 +79,18 @@ FUNC int sample_beside(Trail guide, int sample, int step)
                         : clamp_i(sample + step, 0, guide.segments);
 }
 
+FUNC TrailPlace place_on_guide(Trail guide, GLOBAL const Coil *coil, Vec3 point, Vec3 outward)
+{
+    return trail_nearest(guide, min_i((int)coil->on_guide, guide.segments - 1), guide.segments,
+                         point, outward);
+}
+
 /* On the mesh, a home is straight out from it. The guide's corners are rounded, or two strands at
  * the same distance from a post would take turns to be the outer one. */
 FUNC void find_home(const Cord *cord, Trail guide, GLOBAL Coil *coil)
 {
     int stride = 2 + min_i(16 * (guide.segments / 2) / cord->task.band_links, guide.segments / 8);
-    TrailPlace place = trail_nearest(guide, min_i((int)coil->on_guide, guide.segments - 1),
-                                     guide.segments, coil->grown, coil->outward);
+    TrailPlace place = place_on_guide(guide, coil, coil->grown, coil->outward);
     Vec3 bulge = vec3_lerp(bulge_beside(guide, place.segment, -1),
                            bulge_beside(guide, place.segment, 1), place.along);
     coil->home =

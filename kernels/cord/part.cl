@@ -107,19 +107,23 @@ KERNEL gather_strands(int item, CordBatch batch, GLOBAL const CordTask *tasks,
         bvh_refit_node(trees + (size_t)tasks[item].pose * (size_t)batch.frame_nodes, node);
 }
 
+/* If it `has_noticed` them, and nothing has moved since, the strands are listed already. */
 KERNEL look_for_strands(int item, CordBatch batch, GLOBAL const CordTask *tasks,
                         GLOBAL CordOutcome *outcomes, GLOBAL const BvhNode *nodes,
                         GLOBAL const BvhLeaf *leaves, GLOBAL CordVertex *vertices,
                         GLOBAL CordCell *cells, GLOBAL CordRun *runs, GLOBAL BvhNode *trees,
-                        int lanes, int spell)
+                        int lanes, int spell, int has_noticed)
 {
     int task = item / lanes;
     Cord cord = cord_of(task, batch, tasks, outcomes, nodes, leaves, vertices);
     Tangle tangle = tangle_of(&cord, batch, tasks, outcomes, vertices, cells, runs, trees);
     int segments = cord.work->of.parting.has_work ? cord.path.count - 1 : 0;
-    for (int first = item % lanes * CORD_RUN; first < segments; first += lanes * CORD_RUN) {
-        find_strands(&tangle, &cord, tangle.runs + first_run_of(&tangle, &cord) + first / CORD_RUN,
-                     cord.work->of.parting.reach);
+    Share share = share_of(item, lanes, (segments + CORD_RUN - 1) / CORD_RUN);
+    for (int first = share.first * CORD_RUN; first < share.end * CORD_RUN; first += CORD_RUN) {
+        if (!has_noticed)
+            find_strands(&tangle, &cord,
+                         tangle.runs + first_run_of(&tangle, &cord) + first / CORD_RUN,
+                         cord.work->of.parting.reach);
         for (int i = first; spell != SPELL_NOTICE && i < min_i(first + CORD_RUN, segments); i++) {
             weigh_strands(&tangle, &cord, task, i, spell == SPELL_ORDER);
             if (cord.is_lowered)
@@ -142,19 +146,46 @@ FUNC bool may_need_parting(const Cord *cord, int segment, const Strand *other, T
                 0.15f);
 }
 
+/* Roughly where a strand stands on its guide, once they are matched. */
+FUNC Vec3 rough_home(const Tangle *tangle, const Strand *strand, GLOBAL const float *guides)
+{
+    Trail guide = guide_trail(tangle->tasks + strand->task, guides);
+    return vec3_add(
+        trail_at(guide, place_on_guide(guide, strand_coil(strand, 0),
+                                       strand->path.at[strand->segment].point, vec3(0, 0, 0))),
+        strand->shift);
+}
+
+/* A strand that is out of reach matters only if it is on the wrong side. It is plainly not, if
+ * their guides are well apart the same way round. */
+FUNC bool is_far_and_in_order(const Tangle *tangle, const Cord *cord, const Strand *own,
+                              const Strand *other, Touch touch, GLOBAL const float *guides)
+{
+    Vec3 offset = vec3_sub(strand_point(other, touch.other_along), strand_point(own, touch.along));
+    return touch.distance > STRAND_REACH * cord->clearance &&
+           vec3_dot(vec3_sub(rough_home(tangle, other, guides), rough_home(tangle, own, guides)),
+                    offset) > 0.5f * vec3_length_squared(offset);
+}
+
 KERNEL notice_strands(int item, CordBatch batch, GLOBAL const CordTask *tasks,
                       GLOBAL CordOutcome *outcomes, GLOBAL const BvhNode *nodes,
                       GLOBAL const BvhLeaf *leaves, GLOBAL CordVertex *vertices,
-                      GLOBAL CordCell *cells, GLOBAL CordRun *runs, GLOBAL BvhNode *trees)
+                      GLOBAL CordCell *cells, GLOBAL CordRun *runs, GLOBAL BvhNode *trees,
+                      GLOBAL const float *guides, int is_matched)
 {
     Cord cord = cord_of(item, batch, tasks, outcomes, nodes, leaves, vertices);
     Tangle tangle = tangle_of(&cord, batch, tasks, outcomes, vertices, cells, runs, trees);
+    int segments = cord.work->of.parting.is_busy ? cord.path.count - 1 : 0;
     bool is_busy = false;
-    for (int segment = 0; segment < cord.path.count - 1 && !is_busy; segment++) {
-        GLOBAL const Coil *coil = &cells[cord.task.first_vertex + segment].coil;
+    for (int segment = 0; segment < segments && !is_busy; segment++) {
+        Strand own = strand_of(&tangle, &cord, item, segment);
+        GLOBAL const Coil *coil = strand_coil(&own, 0);
         for (int i = 0; i < coil->touch_count; i++) {
-            Strand other = strand_of(&tangle, &cord, coil->touches[i].task, coil->touches[i].other);
-            is_busy |= may_need_parting(&cord, segment, &other, coil->touches[i]);
+            Touch touch = coil->touches[i];
+            Strand other = strand_of(&tangle, &cord, touch.task, touch.other);
+            is_busy |=
+                may_need_parting(&cord, segment, &other, touch) &&
+                !(is_matched && is_far_and_in_order(&tangle, &cord, &own, &other, touch, guides));
         }
     }
     cord.work->of.parting.is_busy = is_busy;
@@ -171,7 +202,7 @@ KERNEL match_guides(int item, CordBatch batch, GLOBAL const CordTask *tasks,
     cord.work->of.parting.axis = winding_axis(&cord);
     if (cord.is_lowered)
         smooth_normals(&cord, cells + cord.task.first_vertex);
-    match_to_guide(&cord, guide_trail(&cord, guides), cells + cord.task.first_vertex,
+    match_to_guide(&cord, guide_trail(tasks + item, guides), cells + cord.task.first_vertex,
                    route_of(&cord, routes).points);
 }
 
@@ -181,12 +212,13 @@ KERNEL find_homes(int item, CordBatch batch, GLOBAL const CordTask *tasks,
                   GLOBAL const float *guides, int lanes)
 {
     Cord cord = cord_of(item / lanes, batch, tasks, outcomes, nodes, leaves, vertices);
-    for (int i = item % lanes; cord.work->of.parting.has_work && i < cord.path.count; i += lanes) {
+    Share share = share_of(item, lanes, cord.work->of.parting.has_work ? cord.path.count : 0);
+    for (int i = share.first; i < share.end; i++) {
         GLOBAL Coil *coil = &cells[cord.task.first_vertex + i].coil;
         feel_mesh(&cord, coil, cord.path.at[i].point);
         if (cord.is_lowered)
             coil->facing = vec3_unit_or(coil->spring.value, cord.path.at[i].normal);
-        find_home(&cord, guide_trail(&cord, guides), coil);
+        find_home(&cord, guide_trail(tasks + item / lanes, guides), coil);
     }
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cord/path.h"
+#include "cord/shaft.h"
 #include "cord/springs.h"
 
 #define RIBBON_SENSE 4.0f /* how far it feels a surface, in clearances */
@@ -94,65 +95,6 @@ ROUTINE int ribbon_crossings(const Cord *cord, int segment)
     for (int edge = 0; edge < 3; edge++)
         crossings += bvh_any_hit(cord->bvh, corners[edge], corners[edge + 1]);
     return crossings;
-}
-
-/* A box on the axes of one segment: x along it, y across it and z away from the mesh. */
-typedef struct {
-    Vec3 origin, x, y, z;
-    Vec3 low, high;
-} Shaft;
-
-FUNC Vec3 shaft_local(const Shaft *shaft, Vec3 point)
-{
-    Vec3 offset = vec3_sub(point, shaft->origin);
-    return vec3(vec3_dot(offset, shaft->x), vec3_dot(offset, shaft->y), vec3_dot(offset, shaft->z));
-}
-
-/* The highest point of a triangle within the shaft's sides and under its top, or its bottom. */
-FUNC float highest_within(const Shaft *shaft, BvhTriangle triangle)
-{
-    Vec3 corners[2][10] = {{shaft_local(shaft, triangle.a), shaft_local(shaft, triangle.b),
-                            shaft_local(shaft, triangle.c)}};
-    if (max_f(max_f(corners[0][0].z, corners[0][1].z), corners[0][2].z) <= shaft->low.z)
-        return shaft->low.z;
-    int count = 3;
-    for (int wall = 0; wall < 5; wall++) {
-        Vec3 *from = corners[wall % 2], *to = corners[1 - wall % 2];
-        float sign = wall % 2 ? -1 : 1;
-        float limit = vec3_component(wall % 2 ? shaft->low : shaft->high, wall / 2);
-        int kept = 0;
-        for (int i = 0; i < count && kept < 9; i++) {
-            Vec3 a = from[i], b = from[i + 1 == count ? 0 : i + 1];
-            float past_a = sign * (vec3_component(a, wall / 2) - limit);
-            float past_b = sign * (vec3_component(b, wall / 2) - limit);
-            if (past_a <= 0)
-                to[kept++] = a;
-            if ((past_a <= 0) != (past_b <= 0))
-                to[kept++] = vec3_lerp(a, b, past_a / (past_a - past_b));
-        }
-        count = kept;
-    }
-    float highest = shaft->low.z;
-    for (int i = 0; i < count; i++)
-        highest = max_f(highest, corners[1][i].z);
-    return highest;
-}
-
-FUNC void raise_floor_to_mesh(Bvh bvh, Shaft *shaft)
-{
-    Vec3 middle = vec3_lerp(shaft->low, shaft->high, 0.5f), size = vec3_sub(shaft->high, middle);
-    Vec3 centre = shaft->origin, reach = vec3(0, 0, 0);
-    for (int axis = 0; axis < 3; axis++) {
-        Vec3 along = axis == 0 ? shaft->x : axis == 1 ? shaft->y : shaft->z;
-        centre = vec3_add_scaled(centre, along, vec3_component(middle, axis));
-        reach =
-            vec3_add_scaled(reach, vec3_max(along, vec3_negate(along)), vec3_component(size, axis));
-    }
-    BvhCursor cursor;
-    BvhTriangle triangle;
-    bvh_overlap(&cursor, bvh, vec3_sub(centre, reach), vec3_add(centre, reach));
-    while (bvh_next_triangle(&cursor, &triangle))
-        shaft->low.z = highest_within(shaft, triangle);
 }
 
 /* How far a segment's four corners are over the mesh, up to `depth`; negative if they are in it.

@@ -20,9 +20,17 @@ typedef struct {
     /* Where each edge pierces it, and how far that goes along x and y for each unit of z. */
     float xs[SLICE_MOST_EDGES + 8], ys[SLICE_MOST_EDGES + 8];
     float slant_xs[SLICE_MOST_EDGES + 8], slant_ys[SLICE_MOST_EDGES + 8];
-    float alongs[SLICE_MOST_EDGES];
-    int32_t edges[SLICE_MOST_EDGES]; /* 32 * leaf + 8 * corner + lane */
+    float rims[SLICE_MOST_EDGES];        /* the corner before it, plus the fraction of the edge */
+    int32_t triangles[SLICE_MOST_EDGES]; /* 8 * leaf + lane */
 } Slice;
+
+/* The same, in blocks of eight with gaps, until there are enough to be worth a loop. */
+typedef struct {
+    int blocks;
+    uint64_t lanes;
+    int leaves[8];
+    float xs[64], ys[64], slant_xs[64], slant_ys[64], rims[64];
+} Piercings;
 
 /* In lanes: those that are within `margin` of the triangle that is swept. */
 FUNC int slice_holds(const Slice *slice, Float8 x, Float8 y, float margin)
@@ -33,75 +41,95 @@ FUNC int slice_holds(const Slice *slice, Float8 x, Float8 y, float margin)
     return lanes_less(splat8(-reach), min8(left, right)) & lanes_less(splat8(-margin), y);
 }
 
-/* False if there is no room. */
-FUNC bool slice_add(Slice *slice, int first_edge, int lanes, Float8 x, Float8 y, Float8 slant_x,
-                    Float8 slant_y, Float8 along)
+/* False if there is no room, or a point does not stand for one of the edges well enough. */
+FUNC bool slice_take(Slice *slice, Piercings *found)
 {
-    if (slice->count + 8 > SLICE_MOST_EDGES)
-        return false;
-    float values[5][8];
-    store8(values[0], x);
-    store8(values[1], y);
-    store8(values[2], slant_x);
-    store8(values[3], slant_y);
-    store8(values[4], along);
     int at = slice->count;
-    for (; lanes; at++) {
-        int lane = take_lane(&lanes);
-        slice->xs[at] = values[0][lane];
-        slice->ys[at] = values[1][lane];
-        slice->slant_xs[at] = values[2][lane];
-        slice->slant_ys[at] = values[3][lane];
-        slice->alongs[at] = values[4][lane];
-        slice->edges[at] = first_edge + lane;
+    float slant = 0;
+    for (uint64_t lanes = found->lanes; lanes; lanes &= lanes - 1, at++) {
+        int place = lowest_set_bit64(lanes);
+        if (at == SLICE_MOST_EDGES)
+            return false;
+        slice->xs[at] = found->xs[place];
+        slice->ys[at] = found->ys[place];
+        slice->slant_xs[at] = found->slant_xs[place];
+        slice->slant_ys[at] = found->slant_ys[place];
+        slice->rims[at] = found->rims[place];
+        slice->triangles[at] = 8 * found->leaves[place >> 3] + (place & 7);
+        slant = max_f(slant, abs_f(found->slant_xs[place]) + abs_f(found->slant_ys[place]));
     }
     slice->count = at;
+    found->lanes = 0;
+    found->blocks = 0;
+    return slant <= SLICE_MOST_SLANT;
+}
+
+FUNC void add_piercings(Piercings *found, int leaf, int lanes, Float8 x, Float8 y, Float8 slant_x,
+                        Float8 slant_y, Float8 rim)
+{
+    int first = 8 * found->blocks;
+    store8(found->xs + first, x);
+    store8(found->ys + first, y);
+    store8(found->slant_xs + first, slant_x);
+    store8(found->slant_ys + first, slant_y);
+    store8(found->rims + first, rim);
+    found->leaves[found->blocks] = leaf;
+    found->lanes |= (uint64_t)lanes << first;
+    found->blocks += lanes != 0;
+}
+
+/* An edge into `corner`, in the slice's axes: from the corner before it, or else the one after. */
+FUNC void pierce_edges(const Slice *slice, Piercings *found, int leaf, int lanes, float margin,
+                       const Vec3x8 *corners, int corner, Mask8 is_from_before)
+{
+    Vec3x8 to = corners[corner];
+    Vec3x8 run = vec3x8_sub(
+        vec3x8_select(is_from_before, corners[corner - 1], corners[corner == 2 ? 0 : 2]), to);
+    Float8 inverse = -1.0f / run.z, back = to.z * inverse;
+    Float8 x = to.x + back * run.x, y = to.y + back * run.y;
+    add_piercings(found, leaf, lanes & slice_holds(slice, x, y, margin), x, y, run.x * inverse,
+                  run.y * inverse, (float)corner + select8(is_from_before, -back, back));
+}
+
+/* A corner that is close to the plane is in the way too. False if a whole edge is. */
+FUNC bool add_near_corners(const Slice *slice, Piercings *found, int leaf, float margin,
+                           const Vec3x8 *corners)
+{
+    Float8 zero = splat8(0.0f);
+    for (int i = 0, seen = 0; i < 3; i++) {
+        int near = lanes_less(abs8(corners[i].z), splat8(margin));
+        if (near & seen)
+            return false;
+        seen |= near;
+        add_piercings(found, leaf, near & slice_holds(slice, corners[i].x, corners[i].y, margin),
+                      corners[i].x, corners[i].y, zero, zero, splat8((float)i));
+    }
     return true;
 }
 
-/* False if a point does not stand for one of them well enough, or there are too many. */
-FUNC bool slice_leaf(const Cord *cord, Slice *slice, int index)
+/* A triangle that crosses the plane does so with two edges, one into each of its last corners. */
+FUNC bool slice_leaf(const Cord *cord, Slice *slice, Piercings *found, int index)
 {
     GLOBAL const BvhLeaf *leaf = cord->bvh.leaves + index;
     Vec3x8 corners[3];
-    Float8 xs[3], ys[3], zs[3], zero = splat8(0.0f);
-    int below[3], near[3];
+    Mask8 below[3];
+    Float8 nearest = splat8(BVH_FAR);
     for (int i = 0; i < 3; i++) {
-        corners[i] =
+        Vec3x8 at =
             vec3x8_sub(bvh_rows(leaf->corners[i], cord->bvh.origin), vec3x8_splat(slice->origin));
-        zs[i] = heights8(corners[i], slice->z);
-        below[i] = lanes_less(zs[i], zero);
-        near[i] = lanes_less(abs8(zs[i]), splat8(cord->clearance));
+        corners[i] = vec3x8(heights8(at, slice->x), heights8(at, slice->y), heights8(at, slice->z));
+        below[i] = less8(corners[i].z, splat8(0.0f));
+        nearest = min8(nearest, abs8(corners[i].z));
     }
-    if (!((below[0] ^ below[1]) | (below[1] ^ below[2]) | near[0] | near[1] | near[2]))
-        return true;
-    for (int i = 0; i < 3; i++) {
-        xs[i] = heights8(corners[i], slice->x);
-        ys[i] = heights8(corners[i], slice->y);
-    }
-    for (int i = 0; i < 3; i++) {
-        int next = i == 2 ? 0 : i + 1;
-        if (near[i] & near[next])
-            return false;
-        /* A corner that is close to the plane is in the way too. */
-        if (near[i] && !slice_add(slice, 32 * index + 8 * i,
-                                  near[i] & slice_holds(slice, xs[i], ys[i], cord->clearance),
-                                  xs[i], ys[i], zero, zero, zero))
-            return false;
-        Float8 inverse = 1.0f / (zs[i] - zs[next]), along = zs[i] * inverse;
-        Float8 run_x = xs[next] - xs[i], run_y = ys[next] - ys[i];
-        Float8 x = xs[i] + along * run_x, y = ys[i] + along * run_y;
-        int lanes =
-            leaf->lanes & (below[i] ^ below[next]) & slice_holds(slice, x, y, cord->clearance);
-        if (!lanes)
-            continue;
-        run_x = run_x * inverse;
-        run_y = run_y * inverse;
-        if (lanes & lanes_less(splat8(SLICE_MOST_SLANT), abs8(run_x) + abs8(run_y)) ||
-            !slice_add(slice, 32 * index + 8 * i, lanes, x, y, run_x, run_y, along))
-            return false;
-    }
-    return true;
+    Mask8 first = below[0] ^ below[1], last = below[0] ^ below[2];
+    int lanes = leaf->lanes & mask_bits(first | last);
+    pierce_edges(slice, found, index, lanes, cord->clearance, corners, 1, first);
+    pierce_edges(slice, found, index, lanes, cord->clearance, corners, 2, ~last);
+    if (lanes_less(nearest, splat8(cord->clearance)) &&
+        !(slice_take(slice, found) &&
+          add_near_corners(slice, found, index, cord->clearance, corners)))
+        return false;
+    return found->blocks <= 6 || slice_take(slice, found);
 }
 
 /* False if it cannot be done this way. */
@@ -119,24 +147,29 @@ FUNC bool slice_mesh(const Cord *cord, Slice *slice, Vec3 pivot, Vec3 from, Vec3
     slice->pivot_x = -vec3_dot(wedge.sight, slice->x);
     slice->pivot_y = wedge.depth;
     slice->count = 0;
-    int pending[BVH_STACK_SIZE], count = 1;
-    pending[0] = 0;
-    while (count > 0) {
-        int child = pending[--count];
+    Piercings found;
+    found.lanes = 0;
+    found.blocks = 0;
+    Queue queue;
+    for (queue_start(&queue); queue.next < queue.count;) {
+        int child = queue.children[queue.next++];
         if (child < 0) {
-            if (!slice_leaf(cord, slice, ~child))
+            if (!slice_leaf(cord, slice, &found, ~child))
                 return false;
             continue;
         }
         GLOBAL const BvhNode *node = cord->bvh.nodes + child;
-        int lanes = wedge_meets_boxes(&wedge, node, bvh_rows(node->low, wedge.world_pivot),
-                                      bvh_rows(node->high, wedge.world_pivot));
-        while (lanes)
-            pending[count++] = node->children[take_lane(&lanes)];
+        if (!queue_add(&queue, node,
+                       wedge_meets_boxes(&wedge, node, bvh_rows(node->low, wedge.world_pivot),
+                                         bvh_rows(node->high, wedge.world_pivot))))
+            return false;
     }
-    for (int lane = 0; lane < 8; lane++)
-        slice->xs[slice->count + lane] = slice->ys[slice->count + lane] =
-            slice->slant_xs[slice->count + lane] = slice->slant_ys[slice->count + lane] = 0;
+    if (!slice_take(slice, &found))
+        return false;
+    store8(slice->xs + slice->count, splat8(0.0f));
+    store8(slice->ys + slice->count, splat8(0.0f));
+    store8(slice->slant_xs + slice->count, splat8(0.0f));
+    store8(slice->slant_ys + slice->count, splat8(0.0f));
     return true;
 }
 
@@ -145,7 +178,7 @@ FUNC bool slice_mesh(const Cord *cord, Slice *slice, Vec3 pivot, Vec3 from, Vec3
 FUNC int slice_next_edge(const Slice *slice, float clearance, float *x)
 {
     float earliest = slice->length - slice->pivot_x, start = *x - slice->pivot_x;
-    int best = -1;
+    Float8 soonest = splat8(earliest), firsts = splat8(0.0f);
     for (int first = 0; first < slice->count; first += 8) {
         Float8 ys = load8(slice->ys + first), zero = splat8(0.0f);
         Float8 across = load8(slice->xs + first) - slice->pivot_x, down = slice->pivot_y - ys;
@@ -153,26 +186,27 @@ FUNC int slice_next_edge(const Slice *slice, float clearance, float *x)
             load8(slice->slant_xs + first) * down + load8(slice->slant_ys + first) * across;
         Float8 room = clearance * sqrt8(across * across + down * down + slant * slant),
                inverse = 1.0f / down;
-        Mask8 is_ahead = less8(zero, min8(ys, down)) & less8(start * down, across * slice->pivot_y);
-        Float8 reached = select8(is_ahead, (across - room * inverse) * (slice->pivot_y * inverse),
-                                 splat8(BVH_FAR));
-        float least = least8(reached);
-        int lane = first + lowest_set_bit(256 | ~lanes_less(splat8(least), reached));
-        best = least < earliest ? lane : best;
-        earliest = min_f(least, earliest);
+        Float8 reached = (across - room * inverse) * (slice->pivot_y * inverse);
+        Mask8 is_sooner = less8(zero, min8(ys, down)) &
+                          less8(start * down, across * slice->pivot_y) & less8(reached, soonest);
+        soonest = select8(is_sooner, reached, soonest);
+        firsts = select8(is_sooner, splat8((float)first), firsts);
     }
-    *x = max_f(earliest, start) + slice->pivot_x;
-    return best;
+    float least = least8(soonest);
+    int lane = lowest_set_bit(~lanes_less(splat8(least), soonest));
+    *x = max_f(least, start) + slice->pivot_x;
+    return least < earliest ? (int)lane8(firsts, lane) + lane : -1;
 }
 
 FUNC CordContact slice_contact(const Cord *cord, const Slice *slice, int edge, Vec3 sight)
 {
-    GLOBAL const BvhLeaf *leaf = cord->bvh.leaves + slice->edges[edge] / 32;
-    int corner = slice->edges[edge] / 8 % 4, lane = slice->edges[edge] % 8;
+    GLOBAL const BvhLeaf *leaf = cord->bvh.leaves + slice->triangles[edge] / 8;
+    int corner = min_i((int)slice->rims[edge], 2), lane = slice->triangles[edge] % 8;
     Vec3 run = vec3_add_scaled(vec3_scale(slice->x, slice->slant_xs[edge]), slice->y,
                                slice->slant_ys[edge]);
     CordContact contact = {vec3_unit_or(vec3_cross(sight, vec3_sub(slice->z, run)), slice->y),
                            leaf->points[corner][lane],
-                           leaf->points[corner == 2 ? 0 : corner + 1][lane], slice->alongs[edge]};
+                           leaf->points[corner == 2 ? 0 : corner + 1][lane],
+                           slice->rims[edge] - (float)corner};
     return contact;
 }

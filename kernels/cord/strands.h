@@ -131,12 +131,12 @@ FUNC void offer_touch(GLOBAL Coil *coil, Touch touch, int spread)
 }
 
 /* Parts of one cord count as strands once they are much further apart along it than straight. */
-FUNC Float8 reach_along8(const Cord *cord, Float8 apart, float reach)
+FUNC Float8 reach_along8(const Cord *cord, Float8 apart, Float8 reach)
 {
     apart = abs8(apart);
     if (cord->path.closed)
         apart = min8(apart, path_length(cord->path) - apart);
-    return min8(0.5f * (apart - cord->clearance), splat8(reach));
+    return min8(0.5f * (apart - cord->clearance), reach);
 }
 
 /* Once a segment has all the touches that it can keep, only a nearer strand matters. */
@@ -150,68 +150,99 @@ FUNC float reach_left(GLOBAL const Coil *coil, float reach)
     return furthest;
 }
 
+/* Offers each of a run's segments the nearest of another's. `within` has their reach_left(). */
 FUNC void touch_run(const Tangle *tangle, const Cord *cord, GLOBAL const CordRun *own,
-                    GLOBAL const CordRun *other, float reach)
+                    GLOBAL const CordRun *other, float reach, float *within)
 {
     bool is_same = own->task == other->task;
     Vec3 shift = vec3_sub(tangle->tasks[other->task].origin, cord->task.origin);
-    Vec3x8 starts = vec3x8_add(vec3x8_load(other->starts), vec3x8_splat(shift));
-    Vec3x8 spans = vec3x8_load(other->spans);
-    Vec3x8 middles = vec3x8_add_scaled(starts, spans, splat8(0.5f));
-    Float8 alongs = load8(other->alongs), lengths = load8(other->lengths);
-    for (int lanes = own->lanes; lanes;) {
-        int lane = take_lane(&lanes);
+    Vec3x8 starts = vec3x8_sub(vec3x8_load(own->starts), vec3x8_splat(shift));
+    Vec3x8 spans = vec3x8_load(own->spans),
+           middles = vec3x8_add_scaled(starts, spans, splat8(0.5f));
+    Float8 alongs = load8(own->alongs), lengths = load8(own->lengths), reaches = load8(within);
+    Float8 zero = splat8(0.0f), nearest = reaches * reaches, segments = splat8(-1.0f);
+    Float8 on_own = zero, on_other = zero;
+    int close = 0;
+    for (int lane = 0; lane < CORD_RUN; lane++) {
+        Vec3 middle = vec3_add_scaled(vec3_load_lane(other->starts, lane),
+                                      vec3_load_lane(other->spans, lane), 0.5f);
+        Vec3x8 between = vec3x8_sub(middles, vec3x8_splat(middle));
+        float length = other->lengths[lane];
+        Float8 limit = reaches;
+        if (is_same)
+            limit = reach_along8(
+                cord, alongs + 0.5f * lengths - (other->alongs[lane] + 0.5f * length), reaches);
+        limit = max8(limit + 0.75f * (lengths + length), zero);
+        close |= ((own->lanes & lanes_less(vec3x8_dot(between, between), limit * limit)) != 0)
+                 << lane;
+    }
+    for (close &= other->lanes; close;) {
+        int lane = take_lane(&close);
+        SegmentGap8 gap = segment_gap8(
+            vec3_load_lane(other->spans, lane),
+            vec3x8_sub(starts, vec3x8_splat(vec3_load_lane(other->starts, lane))), spans);
+        Float8 square = vec3x8_dot(gap.offset, gap.offset);
+        Mask8 is_nearer = less8(square, nearest);
+        if (is_same) {
+            Float8 apart = alongs + gap.on_edge * lengths - gap.along * other->lengths[lane] -
+                           other->alongs[lane];
+            is_nearer &= less8(sqrt8(square), reach_along8(cord, apart, reaches));
+        }
+        nearest = select8(is_nearer, square, nearest);
+        segments = select8(is_nearer, splat8((float)lane), segments);
+        on_own = select8(is_nearer, gap.on_edge, on_own);
+        on_other = select8(is_nearer, gap.along, on_other);
+    }
+    Float8 distances = sqrt8(nearest);
+    for (int lanes = own->lanes & ~lanes_less(segments, zero); lanes;) {
+        int lane = take_lane(&lanes), segment = (int)lane8(segments, lane);
         GLOBAL Coil *coil = &tangle->cells[cord->task.first_vertex + own->first + lane].coil;
-        float within = reach_left(coil, reach);
-        Vec3 start = vec3_load_lane(own->starts, lane), span = vec3_load_lane(own->spans, lane);
-        float along = own->alongs[lane], length = own->lengths[lane];
-        Vec3x8 between = vec3x8_sub(middles, vec3x8_splat(vec3_add_scaled(start, span, 0.5f)));
-        Float8 limit = splat8(within);
-        if (is_same)
-            limit = reach_along8(cord, alongs + 0.5f * lengths - (along + 0.5f * length), within);
-        limit = max8(limit + 0.75f * (lengths + length), splat8(0.0f));
-        if (!(other->lanes & lanes_less(vec3x8_dot(between, between), limit * limit)))
-            continue;
-        SegmentGap8 gap = segment_gap8(span, vec3x8_sub(starts, vec3x8_splat(start)), spans);
-        Float8 distances = sqrt8(vec3x8_dot(gap.offset, gap.offset));
-        limit = splat8(within);
-        if (is_same)
-            limit = reach_along8(cord, alongs + gap.on_edge * lengths - gap.along * length - along,
-                                 within);
-        distances = select8(less8(distances, limit), distances, splat8(BVH_FAR));
-        float distance = least8(distances);
-        if (distance == BVH_FAR)
-            continue;
-        int nearest = lowest_set_bit(~lanes_less(splat8(distance), distances));
         Touch touch = {other->task,
-                       other->first + nearest,
-                       lane8(gap.along, nearest),
-                       lane8(gap.on_edge, nearest),
-                       distance,
+                       other->first + segment,
+                       lane8(on_own, lane),
+                       lane8(on_other, lane),
+                       lane8(distances, lane),
                        0,
                        0,
                        {0, 0, 0}};
-        float spread = min_f(reach / max_f(other->lengths[nearest], cord->task.skin), 4 * CORD_RUN);
+        float spread = min_f(reach / max_f(other->lengths[segment], cord->task.skin), 4 * CORD_RUN);
         offer_touch(coil, touch, CORD_RUN + (int)spread);
+        within[lane] = reach_left(coil, reach);
     }
 }
 
-/* Lists the strands near each segment of a run. Of two parts of a round cord, the later does. */
+/* Lists the strands near each segment of a run, searching the nearest first. Of two parts of a
+ * round cord, the later does. */
 FUNC void find_strands(const Tangle *tangle, const Cord *cord, GLOBAL const CordRun *run,
                        float reach)
 {
-    for (int lane = 0; lane < CORD_RUN; lane++)
+    float within[CORD_RUN];
+    for (int lane = 0; lane < CORD_RUN; lane++) {
         tangle->cells[cord->task.first_vertex + run->first + lane].coil.touch_count = 0;
+        within[lane] = run->lanes >> lane & 1 ? reach : 0;
+    }
     Vec3x8 starts = vec3x8_load(run->starts), ends = vec3x8_add(starts, vec3x8_load(run->spans));
-    Vec3 margin = vec3(reach, reach, reach);
-    Bvh tree = {tangle->tree, 0, cord->task.origin};
-    BvhCursor cursor;
-    bvh_overlap(&cursor, tree, vec3_sub(vec3x8_least(vec3x8_min(starts, ends)), margin),
-                vec3_add(vec3x8_greatest(vec3x8_max(starts, ends)), margin));
-    int leaf;
-    for (int seen = 0; seen < MOST_RUNS_SEEN && bvh_next_box(&cursor, &leaf); seen++) {
-        GLOBAL const CordRun *other = tangle->runs + leaf;
-        if (cord->is_lowered || other->task != run->task || other->first <= run->first)
-            touch_run(tangle, cord, run, other, reach);
+    Vec3x8 low = vec3x8_splat(vec3x8_least(vec3x8_min(starts, ends)));
+    Vec3x8 high = vec3x8_splat(vec3x8_greatest(vec3x8_max(starts, ends)));
+    BvhStack stack;
+    bvh_stack_start(&stack);
+    float limit = reach * reach;
+    for (int seen = 0, child; seen < MOST_RUNS_SEEN && bvh_stack_pop(&stack, limit, &child);) {
+        if (child >= 0) {
+            GLOBAL const BvhNode *node = tangle->tree + child;
+            Vec3x8 gap = vec3x8_max(vec3x8_sub(bvh_rows(node->low, cord->task.origin), high),
+                                    vec3x8_sub(low, bvh_rows(node->high, cord->task.origin)));
+            gap = vec3x8_max(gap, vec3x8_splat(vec3(0, 0, 0)));
+            Float8 squares = vec3x8_dot(gap, gap);
+            bvh_stack_push(&stack, node->children, node->lanes & lanes_less(squares, splat8(limit)),
+                           squares);
+            continue;
+        }
+        GLOBAL const CordRun *other = tangle->runs + ~child;
+        seen++;
+        if (!cord->is_lowered && other->task == run->task && other->first > run->first)
+            continue;
+        touch_run(tangle, cord, run, other, reach, within);
+        limit = greatest8(load8(within) * load8(within));
     }
 }

@@ -65,7 +65,8 @@ KERNEL look_from_beads(int item, CordBatch batch, int lanes, GLOBAL const CordTa
     Cord cord = cord_task(item / lanes, batch, tasks, outcomes, nodes, leaves);
     Band band = band_of(&cord, holding, routes, beads);
     band.discs = discs + (size_t)cord.task.pose * (size_t)batch.poses.nodes;
-    for (int bead = item % lanes; bead < band.route.count; bead += lanes)
+    Share share = share_of(item, lanes, band.route.count);
+    for (int bead = share.first; bead < share.end; bead++)
         if (look != LOOK_AGAIN || !bead_is_still(&band, bead))
             bead_look(&cord, &band, bead, look != LOOK_LAST);
 }
@@ -77,7 +78,8 @@ KERNEL measure_band_links(int item, CordBatch batch, int lanes, GLOBAL const Cor
 {
     Cord cord = cord_task(item / lanes, batch, tasks, outcomes, nodes, leaves);
     Band band = band_of(&cord, holding, routes, beads);
-    for (int link = item % lanes; link < band.route.count - 1; link += lanes)
+    Share share = share_of(item, lanes, max_i(band.route.count - 1, 0));
+    for (int link = share.first; link < share.end; link++)
         band.beads[link].margin =
             has_looked ? link_margin_seen(&cord, &band, link)
                        : link_margin(&cord, &band, route_point(band.route, link),

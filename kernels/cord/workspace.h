@@ -35,6 +35,19 @@ FUNC Route route_of(const Cord *cord, GLOBAL float *routes)
     return route;
 }
 
+typedef struct {
+    int first, end;
+} Share;
+
+/* An item's part of `count` things, where a cord has `lanes` items. Neighbours search much the same
+ * part of the mesh, so they stay together. */
+FUNC Share share_of(int item, int lanes, int count)
+{
+    int each = (count + lanes - 1) / lanes, first = item % lanes * each;
+    Share share = {first, min_i(first + each, count)};
+    return share;
+}
+
 FUNC int route_room(const Cord *cord)
 {
     return ROUTE_PER_POINT * cord->task.point_count + cord->task.guide_count;

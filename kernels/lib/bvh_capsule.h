@@ -49,6 +49,22 @@ FUNC Approach8 approach8_leaf(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 from
     return best;
 }
 
+/* As bvh_leaf_is_beyond(), along the way to each triangle's middle from the nearest point. */
+FUNC bool leaf_is_beyond_segment(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 from, Vec3 span,
+                                 float reach)
+{
+    Vec3x8 start = vec3x8_splat(from), spans = vec3x8_splat(span);
+    Vec3x8 a = vec3x8_sub(bvh_rows(leaf->corners[0], origin), start),
+           b = vec3x8_sub(bvh_rows(leaf->corners[1], origin), start),
+           c = vec3x8_sub(bvh_rows(leaf->corners[2], origin), start);
+    Vec3x8 way = vec3x8_add(vec3x8_add(a, b), c);
+    Float8 along = vec3x8_dot(way, spans) * (1 / max_f(vec3_length_squared(span), 1e-36f));
+    way = vec3x8_add_scaled(way, spans, -clamp8(along, 0, 3));
+    Float8 least = min8(min8(vec3x8_dot(a, way), vec3x8_dot(b, way)), vec3x8_dot(c, way)) -
+                   max8(vec3x8_dot(spans, way), splat8(0.0f));
+    return are_beyond(least, way, reach * reach);
+}
+
 /* The closest approach that is nearer than `reach`, which is above 0. */
 ROUTINE BvhApproach bvh_approach(Bvh bvh, Vec3 from, Vec3 to, float reach)
 {
@@ -72,6 +88,9 @@ ROUTINE BvhApproach bvh_approach(Bvh bvh, Vec3 from, Vec3 to, float reach)
                            bvh_box_squares(node, bvh.origin, middle));
             continue;
         }
+        if (leaf_is_beyond_segment(bvh.leaves + ~child, bvh.origin, from, vec3_sub(to, from),
+                                   best.distance + rounding))
+            continue;
         LeafHits hits = bvh_segment_leaf(&segment, bvh.leaves + ~child, 1);
         if (hits.lanes && rounding > 0) {
             float along = lane8(hits.fraction, lowest_set_bit(hits.lanes));

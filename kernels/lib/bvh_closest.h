@@ -50,6 +50,25 @@ FUNC Closest8 bvh_closest_in_leaf(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 
     return closest8_nearer(best, square, 1.0f - along, along);
 }
 
+/* Whether every lane's `height`, a dot product with `way`, is more than the root of `square`. */
+FUNC bool are_beyond(Float8 height, Vec3x8 way, float square)
+{
+    return lanes_less(1.0001f * square * vec3x8_dot(way, way), height * abs8(height)) == 255;
+}
+
+/* A quick proof that no triangle is within the root of `square`: all its corners are further than
+ * that along the way to its middle. */
+FUNC bool bvh_leaf_is_beyond(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 point, float square)
+{
+    Vec3x8 at = vec3x8_splat(point);
+    Vec3x8 a = vec3x8_sub(bvh_rows(leaf->corners[0], origin), at),
+           b = vec3x8_sub(bvh_rows(leaf->corners[1], origin), at),
+           c = vec3x8_sub(bvh_rows(leaf->corners[2], origin), at);
+    Vec3x8 way = vec3x8_add(vec3x8_add(a, b), c);
+    return are_beyond(min8(min8(vec3x8_dot(a, way), vec3x8_dot(b, way)), vec3x8_dot(c, way)), way,
+                      square);
+}
+
 FUNC Float8 bvh_box_squares(GLOBAL const BvhNode *node, Vec3 origin, Vec3 point)
 {
     Vec3x8 at = vec3x8_splat(point);
@@ -74,6 +93,8 @@ ROUTINE BvhHit bvh_closest(Bvh bvh, Vec3 point, float reach)
                            squares);
             continue;
         }
+        if (best >= 0 && bvh_leaf_is_beyond(bvh.leaves + ~child, bvh.origin, point, limit))
+            continue;
         Closest8 closest = bvh_closest_in_leaf(bvh.leaves + ~child, bvh.origin, point);
         if (lanes_less(closest.square, splat8(limit))) {
             limit = least8(closest.square);

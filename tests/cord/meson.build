@@ -7,6 +7,7 @@ suites += {
       'test_guides.c',
       'test_meshes.c',
       'test_properties.c',
+      'test_searches.c',
       'test_shots.c',
       'test_strands.c',
       'test_time.c',

@@ -11,7 +11,8 @@
 enum {
     TASKS_PER_THREAD = 128,
     POSED_TASKS_PER_THREAD = 4,
-    WORKSPACES_PER_THREAD = 32,
+    WORKSPACES_PER_THREAD = 64,
+    EVEN_TASKS = 64, /* which threads share evenly, and so are worth a few more poses */
     TASKS_ON_GPU = 16384
 };
 #define MOST_BYTES (128.0 * 1024 * 1024)
@@ -73,8 +74,9 @@ static int choose_frame_count(const Batch *batch)
     if (works_on_whole_frames(batch))
         bytes += batch->frame_vertices * vertex_bytes(batch) +
                  batch->frame_route * route_point_bytes(batch);
-    return stage_batch(batch->context,
-                       within_memory((tasks - 1) / batch->guides->count + 1, bytes));
+    int cords = batch->guides->count, frames = (tasks - 1) / cords + 1;
+    frames = max_i(frames, min_i((EVEN_TASKS - 1) / cords + 1, POSED_TASKS_PER_THREAD));
+    return stage_batch(batch->context, within_memory(frames, bytes));
 }
 
 static bool measure_frames(Batch *batch, Error *error)
@@ -203,6 +205,7 @@ bool cord_batch_start(Batch *batch, Error *error)
     batch->mesh_points = collider_moves(&batch->collider) ? batch->collider.animation.count : 0;
     batch->frame_count = choose_frame_count(batch);
     batch->times = ARENA_ARRAY(context->scratch, double, batch->frame_count);
+    batch->jumps = ARENA_ARRAY(context->scratch, Jump, batch->frame_tasks);
     if (!allocate_frames(batch, error) ||
         !collider_poses_to_device(&batch->collider, batch->frame_count, context->device,
                                   context->scratch, &batch->posed, error))

@@ -75,6 +75,11 @@ typedef struct {
     Vec3 *spare_mesh;
 } CordFrame;
 
+typedef struct {
+    float distance; /* 0 for none */
+    Vec3 place;
+} Jump;
+
 /* Makes several frames of every cord at a time. */
 typedef struct {
     const StageContext *context;
@@ -98,6 +103,7 @@ typedef struct {
     bool has_discs;
     DeviceCollider posed;
     double *times;
+    Jump *jumps; /* by task, in the frame that is being reported */
 } Batch;
 
 /* Roughly how many cords a GPU would make at once. Growth is serial along each. */

@@ -61,11 +61,6 @@ static float jump_from(const Comparison *comparison, Vec3 point, Vec3 outward, i
     return distance > comparison->least && (is_behind || is_sudden) ? distance : 0;
 }
 
-typedef struct {
-    float distance;
-    Vec3 place;
-} Jump;
-
 static void widen_jump(const Comparison *comparison, Jump *jump)
 {
     const CordOutcome *outcome = comparison->outcome;
@@ -145,19 +140,35 @@ static void list_jump(Report *report, double frame, int cord, Jump jump)
     report_number(row, "distance", jump.distance);
 }
 
+typedef struct {
+    const Batch *batch;
+    const CordFrame *before, *after;
+    float mesh_moved;
+} Search;
+
+static void find_jumps(void *data, int begin, int end)
+{
+    const Search *search = data;
+    const Batch *batch = search->batch;
+    for (int task = begin; task < end; task++) {
+        const CordTask *own = &search->after->tasks[task],
+                       *earlier = search->before->tasks + max_i(own->earlier_task, 0);
+        /* A new tear shares the points out anew. */
+        bool is_same = own->earlier_task >= 0 && own->point_count == earlier->point_count &&
+                       (own->first_point - earlier->first_point) % batch->frame_points == 0;
+        batch->jumps[task] =
+            is_same ? find_jump(batch, search->before, search->after, task, search->mesh_moved)
+                    : (Jump){0};
+    }
+}
+
 void cord_report_jumps(const Batch *batch, const CordFrame *before, CordFrame *after)
 {
-    float mesh_moved = cord_mesh_motion(batch, before, after);
     cord_match_tasks(before, after);
-    for (int task = 0; task < after->task_count; task++) {
-        const CordTask *own = &after->tasks[task],
-                       *earlier = before->tasks + max_i(own->earlier_task, 0);
-        /* A new tear shares the points out anew. */
-        if (own->earlier_task < 0 || own->point_count != earlier->point_count ||
-            (own->first_point - earlier->first_point) % batch->frame_points != 0)
-            continue;
-        Jump jump = find_jump(batch, before, after, task, mesh_moved);
-        if (jump.distance > 0)
-            list_jump(batch->context->report, after->frame, own->cord, jump);
-    }
+    device_parallel_for(batch->context->device, after->task_count, find_jumps,
+                        &(Search){batch, before, after, cord_mesh_motion(batch, before, after)});
+    for (int task = 0; task < after->task_count; task++)
+        if (batch->jumps[task].distance > 0)
+            list_jump(batch->context->report, after->frame, after->tasks[task].cord,
+                      batch->jumps[task]);
 }

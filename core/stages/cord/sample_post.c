@@ -31,38 +31,48 @@ static const Param params[] = {
 #define RADIUS 0.12
 #define GUIDE_RADIUS 0.32
 
-typedef Vec3d Placer(const Settings *settings, int point, int count, double frame);
+typedef void Placer(const StageContext *context, int count, double frame, float *points);
 
-static Vec3d post_point(const Settings *settings, int point, int count, double frame)
+static void store_point(const StageContext *context, float *points, int point, Vec3d at)
 {
-    (void)count;
-    int row = point / settings->columns;
-    double up = (double)row / settings->rows,
-           round = (double)(point % settings->columns) / settings->columns;
-    double relief = 0.8 * sincos_turns_d(2 * up).cosine + 0.2 * sincos_turns_d(6 * round).cosine;
-    double radius = RADIUS * (1 + settings->relief * relief);
-    SinCos_d turn = sincos_turns_d(round);
-    return vec3d(radius * turn.sine + RADIUS * track_number(&settings->sway, frame) * up * up,
-                 HEIGHT * up, radius * turn.cosine);
+    at = vec3d_scale(at, 1 / context->shot->meters_per_unit);
+    vec3_store(points, point, shot_from_y(context->shot, vec3d_narrow(at)));
 }
 
-static Vec3d guide_point(const Settings *settings, int point, int count, double frame)
+/* The same in every row. */
+typedef struct {
+    SinCos_d turn;
+    double flute;
+} Column;
+
+static void place_post(const StageContext *context, int count, double frame, float *points)
 {
-    int each = count / settings->guides, guide = point / each;
-    double along = (double)(point % each) / (each - 1);
-    SinCos_d turn = sincos_turns_d(along * track_number(&settings->turns, frame) +
-                                   (double)guide / settings->guides - 0.25);
-    return vec3d(GUIDE_RADIUS * turn.sine, HEIGHT * (0.1 + 0.8 * along),
-                 GUIDE_RADIUS * turn.cosine);
+    const Settings *settings = context->params;
+    const Column *columns = context->model;
+    double sway = RADIUS * track_number(&settings->sway, frame);
+    for (int row = 0, point = 0; point < count; row++) {
+        double up = (double)row / settings->rows, waist = 0.8 * sincos_turns_d(2 * up).cosine;
+        for (const Column *column = columns; column < columns + settings->columns; column++) {
+            double radius = RADIUS * (1 + settings->relief * (waist + column->flute));
+            store_point(context, points, point++,
+                        vec3d(radius * column->turn.sine + sway * up * up, HEIGHT * up,
+                              radius * column->turn.cosine));
+        }
+    }
 }
 
-static void place(const StageContext *context, Placer *placer, int count, double frame,
-                  float *points)
+static void place_guides(const StageContext *context, int count, double frame, float *points)
 {
+    const Settings *settings = context->params;
+    int each = count / settings->guides;
+    double turns = track_number(&settings->turns, frame);
     for (int point = 0; point < count; point++) {
-        Vec3d at = vec3d_scale(placer(context->params, point, count, frame),
-                               1 / context->shot->meters_per_unit);
-        vec3_store(points, point, shot_from_y(context->shot, vec3d_narrow(at)));
+        int guide = point / each;
+        double along = (double)(point % each) / (each - 1);
+        SinCos_d turn = sincos_turns_d(along * turns + (double)guide / settings->guides - 0.25);
+        store_point(context, points, point,
+                    vec3d(GUIDE_RADIUS * turn.sine, HEIGHT * (0.1 + 0.8 * along),
+                          GUIDE_RADIUS * turn.cosine));
     }
 }
 
@@ -73,7 +83,7 @@ static Array new_points(const StageContext *context, Placer *placer, int count, 
         return stage_array(context, VALUE_FLOAT, count, 3, true);
     Array points = array_unfilled(context->arena, VALUE_FLOAT, count, 3, PLAIN);
     if (points.data)
-        place(context, placer, count, context->shot->rest_frame, points.data);
+        placer(context, count, context->shot->rest_frame, points.data);
     return points;
 }
 
@@ -107,11 +117,18 @@ static bool prepare(StageContext *context, Error *error)
     Geometry *post = &context->outputs[OUT_COLLIDER], *guide = &context->outputs[OUT_GUIDE];
     int quads = settings->columns * settings->rows;
     int each = (int)(GUIDE_POINTS_PER_TURN * most_turns(&settings->turns)) + 1;
+    Column *columns = context->model = ARENA_ARRAY(context->scratch, Column, settings->columns);
+    if (!columns)
+        return arena_ok(context->scratch, error);
+    for (int column = 0; column < settings->columns; column++) {
+        double round = (double)column / settings->columns;
+        columns[column] = (Column){sincos_turns_d(round), 0.2 * sincos_turns_d(6 * round).cosine};
+    }
     post->material = MATERIAL_WOOD;
     post->faces = index_lists_new(context->arena, quads + 1, 4 * quads + settings->columns);
     guide->curves = index_lists_uniform(context->arena, settings->guides, each);
-    post->points = new_points(context, post_point, quads + settings->columns, &settings->sway);
-    guide->points = new_points(context, guide_point, settings->guides * each, &settings->turns);
+    post->points = new_points(context, place_post, quads + settings->columns, &settings->sway);
+    guide->points = new_points(context, place_guides, settings->guides * each, &settings->turns);
     if (!arena_ok(context->arena, error))
         return false;
     join_post(settings, &post->faces);
@@ -121,12 +138,12 @@ static bool prepare(StageContext *context, Error *error)
 static bool advance(StageContext *context, Frames frames, Error *error)
 {
     (void)error;
-    Placer *const placers[] = {[OUT_COLLIDER] = post_point, [OUT_GUIDE] = guide_point};
+    Placer *const placers[] = {[OUT_COLLIDER] = place_post, [OUT_GUIDE] = place_guides};
     for (int port = 0; port < COUNT_OF(placers); port++) {
         const Array *points = &context->outputs[port].points;
         if (points->keys.count)
-            place(context, placers[port], points->count, frames.at[0],
-                  stage_output_on_host(context, points));
+            placers[port](context, points->count, frames.at[0],
+                          stage_output_on_host(context, points));
     }
     return true;
 }

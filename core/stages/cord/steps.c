@@ -187,8 +187,9 @@ static bool part_strands(const Batch *batch, CordBatch layout, int cords, Error 
     launch_start_parting(device, cords, layout, STRANDS, batch->runs, batch->trees, batch->routes);
     launch_gather_strands(device, cords, layout, batch->tasks, batch->outcomes, batch->trees);
     launch_look_for_strands(device, cords * lanes, layout, STRANDS, batch->runs, batch->trees,
-                            lanes, SPELL_NOTICE);
-    launch_notice_strands(device, cords, layout, STRANDS, batch->runs, batch->trees);
+                            lanes, SPELL_NOTICE, false);
+    launch_notice_strands(device, cords, layout, STRANDS, batch->runs, batch->trees,
+                          batch->guide_points, false);
     bool any;
     if (!ask(batch, layout, cords, is_busy, &any, error))
         return false;
@@ -196,11 +197,14 @@ static bool part_strands(const Batch *batch, CordBatch layout, int cords, Error 
         return true;
     launch_gather_strands(device, cords, layout, batch->tasks, batch->outcomes, batch->trees);
     launch_match_guides(device, cords, layout, STRANDS, batch->guide_points, batch->routes);
+    launch_notice_strands(device, cords, layout, STRANDS, batch->runs, batch->trees,
+                          batch->guide_points, true);
+    launch_gather_strands(device, cords, layout, batch->tasks, batch->outcomes, batch->trees);
     launch_find_homes(device, cords * lanes, layout, STRANDS, batch->guide_points, lanes);
     for (int kind = 0, done = 0; kind < COUNT_OF(parting_spells); kind++)
         for (int spell = 0; any && spell < parting_spells[kind]; spell++) {
             launch_look_for_strands(device, cords * lanes, layout, STRANDS, batch->runs,
-                                    batch->trees, lanes, kind);
+                                    batch->trees, lanes, kind, done == 0);
             launch_part_strands(device, cords, layout, STRANDS, batch->runs, batch->trees, kind);
             launch_gather_strands(device, cords, layout, batch->tasks, batch->outcomes,
                                   batch->trees);

@@ -135,9 +135,36 @@ static float furthest_move(const Vec3 *from, const Vec3 *to, Vec3 shift, int cou
     return sqrt_f(most);
 }
 
+enum { MOST_MESH_PARTS = 64, LEAST_MESH_PART = 2048 };
+
+typedef struct {
+    const Vec3 *from, *to;
+    int count, parts;
+    float furthest[MOST_MESH_PARTS];
+} MeshMotion;
+
+static void measure_mesh_parts(void *data, int begin, int end)
+{
+    MeshMotion *motion = data;
+    for (int64_t part = begin; part < end; part++) {
+        int64_t first = motion->count * part / motion->parts;
+        motion->furthest[part] =
+            furthest_move(motion->from + first, motion->to + first, vec3(0, 0, 0),
+                          (int)(motion->count * (part + 1) / motion->parts - first));
+    }
+}
+
 float cord_mesh_motion(const Batch *batch, const CordFrame *before, const CordFrame *after)
 {
-    return furthest_move(before->mesh, after->mesh, vec3(0, 0, 0), batch->mesh_points);
+    if (!batch->mesh_points)
+        return 0;
+    MeshMotion motion = {before->mesh, after->mesh, batch->mesh_points,
+                         clamp_i(batch->mesh_points / LEAST_MESH_PART, 1, MOST_MESH_PARTS)};
+    device_parallel_for(batch->context->device, motion.parts, measure_mesh_parts, &motion);
+    float most = 0;
+    for (int part = 0; part < motion.parts; part++)
+        most = max_f(most, motion.furthest[part]);
+    return most;
 }
 
 float cord_guide_motion(const Batch *batch, const CordFrame *before, const CordFrame *after,
