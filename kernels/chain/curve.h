@@ -4,6 +4,9 @@
 #include "chain/piece.h"
 #include "lib/catenary.h"
 
+/* For sample_spans(), in each span. */
+#define SPAN_ITEMS(samples) ((samples) / 8 + 1)
+
 /* An arc or a straight run, never both. */
 typedef struct {
     TrackPiece shape;

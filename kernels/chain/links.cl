@@ -150,6 +150,21 @@ KERNEL balance_chains(int chain, LinkShapes shapes, int tile_count, GLOBAL const
     states[chain] = state;
 }
 
+/* Every round of one chain, which then stays in a CPU's cache. */
+KERNEL solve_chains(int chain, LinkShapes shapes, int tile_count, GLOBAL const int *tile_chains,
+                    GLOBAL const ChainSlots *slots, GLOBAL const ChainTrack *tracks,
+                    GLOBAL const ChainPlan *plans, GLOBAL ChainState *states,
+                    GLOBAL const TrackPiece *pieces, GLOBAL const int64_t *starts,
+                    GLOBAL int *excess, GLOBAL TileState *tiles)
+{
+    while (!states[chain].converged && states[chain].rounds < MAX_LINK_ROUNDS) {
+        for (int tile = 0; tile * TILE < plans[chain].count; tile++)
+            measure_links(slots[chain].first_tile + tile, shapes, tile_count, tile_chains, slots,
+                          tracks, plans, states, pieces, starts, excess, tiles);
+        balance_chains(chain, shapes, tile_count, slots, tracks, plans, excess, tiles, states);
+    }
+}
+
 /* quat_from_axes(), for eight links. */
 FUNC Float8x4 link_orients(const Tile *tile, int own)
 {

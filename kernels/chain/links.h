@@ -9,6 +9,7 @@
 #define TICKS_PER_LINK 16777216
 #define LINKS_PER_TICK (1.0f / TICKS_PER_LINK)
 #define MAX_LINK_MODELS 4
+#define MAX_LINK_ROUNDS 256
 #define MAX_CHAIN_LINKS 10000000 /* so that floats count them exactly */
 
 /* A curve may be this many links short of a whole number, and still count as that number. */

@@ -6,7 +6,7 @@
 
 /* An arc, then a straight run. */
 typedef struct {
-    Vec3 origin; /* the order is the one that sample_track() gathers in */
+    Vec3 origin; /* the order is the one that piece_points8() gathers in */
     Vec3 tangent, inward;
     Vec3 normal; /* carried along without twisting */
     float arc, curvature;

@@ -8,8 +8,8 @@
  * Lane k holds joint `first - 1 + k` and the link that follows it. */
 #pragma once
 
-#include "chain/lanes.h"
 #include "chain/links.h"
+#include "chain/piece8.h"
 
 #define LANES TILE_LANES(VECTOR_ITEMS)
 #define TILE TILE_LINKS(VECTOR_ITEMS)
@@ -180,34 +180,17 @@ FUNC void size_links(Tile *tile, const Chain *chain, const LinkShapes *shapes)
     }
 }
 
-/* piece_point(), for eight joints. */
 FUNC void sample_track(Tile *tile, int lane, const Chain *chain, float mean_rate)
 {
-    GLOBAL const float *fields = (GLOBAL const float *)chain->pieces;
-    Float8x4 one, two, three, four;
-    gather_fields(fields, 16, tile->piece + lane, &one, &two);
-    gather_fields(fields + 8, 16, tile->piece + lane, &three, &four);
-    Vec3x8 origin = vec3x8(one.a, one.b, one.c), tangent = vec3x8(one.d, two.a, two.b);
-    Vec3x8 inward = vec3x8(two.c, two.d, three.a), normal = vec3x8(three.b, three.c, three.d);
-    Float8 whole_arc = four.a, curvature = four.b, roll = four.c, roll_rate = four.d;
-
     Float8 distance = load8(tile->distance + lane) * LINKS_PER_TICK;
-    Float8 arc = min8(max8(distance, splat8(0.0f)), whole_arc), straight = distance - arc;
-    Float8 half_angle = 0.5f * arc * curvature, square = half_angle * half_angle;
-    Float8 sinc = SINC_SERIES(square), half_cosine = COSINE_SERIES(square);
-    Float8 half_sine = half_angle * sinc, chord = arc * sinc;
-    Float8 sine = 2.0f * half_sine * half_cosine, versine = 2.0f * half_sine * half_sine;
-    Float8 share = -vec3x8_dot(normal, inward);
-    ROWS_STORE(
-        tile->joint, lane,
-        vec3x8_add(origin, combine8(tangent, chord * half_cosine + straight * (1.0f - versine),
-                                    inward, chord * half_sine + straight * sine)));
-    ROWS_STORE(tile->tangent, lane, combine8(tangent, 1.0f - versine, inward, sine));
-    ROWS_STORE(tile->normal, lane,
-               vec3x8_add(normal, combine8(inward, share * versine, tangent, share * sine)));
-    store8(tile->roll + lane, chain->plan.follow == 0 ? splat8(0.0f)
-                                                      : roll + roll_rate * distance -
-                                                            mean_rate * load8(tile->along + lane));
+    TrackPoint8 at =
+        piece_points8((GLOBAL const float *)chain->pieces, 16, tile->piece + lane, distance);
+    ROWS_STORE(tile->joint, lane, at.point);
+    ROWS_STORE(tile->tangent, lane, at.tangent);
+    ROWS_STORE(tile->normal, lane, at.normal);
+    store8(tile->roll + lane, chain->plan.follow == 0
+                                  ? splat8(0.0f)
+                                  : at.roll - mean_rate * load8(tile->along + lane));
 }
 
 /* A loop's carried normal starts afresh where its track does, which may be under any link. */
@@ -237,15 +220,20 @@ FUNC Vec3x8 joint_to_joint(const Tile *tile, int lane)
     return vec3x8_sub(ROWS_LOAD(tile->joint, lane + 1), ROWS_LOAD(tile->joint, lane));
 }
 
+FUNC void find_chords(Tile *tile, int lane)
+{
+    ROWS_STORE(tile->chord, lane,
+               unit_or8(joint_to_joint(tile, lane), ROWS_LOAD(tile->tangent, lane)));
+}
+
 /* Leaves the track's normal on each chord in `side`, at any length. Where the track coils within a
  * link its two ends disagree, and each joint takes half. */
-FUNC void find_chords(Tile *tile, int lane, const Chain *chain)
+FUNC void find_sides(Tile *tile, int lane, const Chain *chain)
 {
-    Vec3x8 chord = unit_or8(joint_to_joint(tile, lane), ROWS_LOAD(tile->tangent, lane));
+    Vec3x8 chord = ROWS_LOAD(tile->chord, lane);
     /* But a loop's carried normal does not come back to where it started. */
     float before_seam = chain->track.closed ? (float)chain->plan.count - 1 : -2;
     Float8 share = min8(abs8(load8(tile->link + lane) - before_seam), splat8(0.999f));
-    ROWS_STORE(tile->chord, lane, chord);
     ROWS_STORE(tile->side, lane,
                vec3x8_add_scaled(normal_on_chord(tile, lane, chord),
                                  normal_on_chord(tile, lane + 1, chord), share));
@@ -321,7 +309,9 @@ ROUTINE void shape_tile(Tile *tile, const Chain *chain, const LinkShapes *shapes
     if (chain->track.closed && chain->state.shift)
         join_laps(tile, chain->track.twist);
     EACH_EIGHT (lane, LANES)
-        find_chords(tile, lane, chain);
+        find_chords(tile, lane);
+    EACH_EIGHT (lane, LANES)
+        find_sides(tile, lane, chain);
     roll_sides(tile, chain, shapes->joint_roll);
     EACH_EIGHT (lane, LANES)
         find_pivots(tile, lane);

@@ -5,8 +5,8 @@
  * that all but the running sums is done eight at a time. */
 #pragma once
 
-#include "chain/lanes.h"
 #include "chain/links.h"
+#include "lib/lanes.h"
 #include "lib/polyline.h"
 
 #define FAR_AWAY 1e9f
@@ -34,16 +34,18 @@ FUNC bool vertices_next(const Vertices *line, int step, int *position, Vec3 *poi
 }
 
 typedef struct {
-    float x[BATCH + 8], y[BATCH + 8], z[BATCH + 8];
+    float x[BATCH + 16], y[BATCH + 16], z[BATCH + 16];
 } BatchRows;
 
 typedef struct {
     int count;
-    BatchRows vertex; /* from the one before the batch to the one after */
-    BatchRows given;  /* the curve's own normals */
-    BatchRows origin, tangent, inward, normal;
+    BatchRows vertex;  /* from the one before the batch to the one after */
+    BatchRows given;   /* the curve's own normals */
+    BatchRows heading; /* of the segment before each vertex, and the one after the last */
+    float segment[BATCH + 8];
+    BatchRows leaving, origin, tangent, inward, normal;
     BatchRows turned; /* `inward` at the end of the previous arc */
-    float cut[BATCH], arc[BATCH], curvature[BATCH], segment[BATCH];
+    float cut[BATCH], arc[BATCH], curvature[BATCH];
     float half_cosine[BATCH], half_sine[BATCH];
     /* The carried normal's parts along `inward` and across it. */
     float carried_in[BATCH], carried_across[BATCH];
@@ -64,25 +66,18 @@ typedef struct {
     bool ended;
 } Laying;
 
-FUNC void rows_set(BatchRows *rows, int lane, Vec3 value)
-{
-    rows->x[lane] = value.x;
-    rows->y[lane] = value.y;
-    rows->z[lane] = value.z;
-}
-
 /* A loop goes on to its second vertex. An open end is followed by itself, and so is not rounded. */
 FUNC void read_batch(Batch *batch, Laying *laying, const Vertices *line,
                      GLOBAL const float *normals, int has_normals, bool closed)
 {
     Vec3 before = laying->before, here = laying->here;
     int count = 0;
-    rows_set(&batch->vertex, 0, before);
+    ROWS_SET(batch->vertex, 0, before);
     for (; count < BATCH && !laying->ended; count++) {
         int position = min_i(laying->position, line->curve.count - 1);
-        rows_set(&batch->vertex, count + 1, here);
+        ROWS_SET(batch->vertex, count + 1, here);
         if (has_normals)
-            rows_set(&batch->given, count,
+            ROWS_SET(batch->given, count,
                      vec3_load(normals, (size_t)line->curve.indices[position]));
         before = here;
         /* Even a curve that stays in one place gets a piece. */
@@ -93,10 +88,9 @@ FUNC void read_batch(Batch *batch, Laying *laying, const Vertices *line,
         laying->position = 0;
         vertices_next(line, 1, &laying->position, &here);
     }
-    for (int lane = count; lane < (count + 7) / 8 * 8 + 1; lane++) {
-        rows_set(&batch->vertex, lane + 1, here);
-        rows_set(&batch->given, lane, here);
-    }
+    ROWS_STORE(batch->vertex, count + 1, vec3x8_splat(here));
+    ROWS_STORE(batch->vertex, (count + 7) / 8 * 8 + 1, vec3x8_splat(here));
+    ROWS_STORE(batch->given, count, vec3x8_splat(here));
     batch->count = count;
     laying->before = before;
     laying->here = here;
@@ -109,52 +103,79 @@ FUNC Vec3x8 perpendicular8(Vec3x8 unit)
                          vec3x8(zero, -unit.z, unit.y));
 }
 
-FUNC void round_corners(Batch *batch, int lane, float rounding)
+/* Corners are rounded in short passes, since a CPU cannot overlap the waits of long ones. */
+FUNC void measure_segments(Batch *batch, int lane)
 {
-    Vec3x8 vertex = ROWS_LOAD(batch->vertex, lane + 1);
-    Vec3x8 in = vec3x8_sub(vertex, ROWS_LOAD(batch->vertex, lane));
-    Vec3x8 out = vec3x8_sub(ROWS_LOAD(batch->vertex, lane + 2), vertex);
-    Float8 in_length = sqrt8(vec3x8_dot(in, in)), out_length = sqrt8(vec3x8_dot(out, out));
+    Vec3x8 span = vec3x8_sub(ROWS_LOAD(batch->vertex, lane + 1), ROWS_LOAD(batch->vertex, lane));
+    Float8 length = sqrt8(vec3x8_dot(span, span));
+    ROWS_STORE(batch->heading, lane, vec3x8_scale(span, 1.0f / length));
+    store8(batch->segment + lane, length);
+}
+
+FUNC void find_corners(Batch *batch, int lane, float rounding)
+{
+    Float8 in_length = load8(batch->segment + lane), out_length = load8(batch->segment + lane + 1);
     Float8 zero = splat8(0.0f);
-    Vec3x8 out_or_x = vec3x8_select(less8(zero, out_length), vec3x8_scale(out, 1.0f / out_length),
+    Vec3x8 out_or_x = vec3x8_select(less8(zero, out_length), ROWS_LOAD(batch->heading, lane + 1),
                                     vec3x8_splat(vec3(1, 0, 0)));
-    in = vec3x8_select(less8(zero, in_length), vec3x8_scale(in, 1.0f / in_length), out_or_x);
-    out = vec3x8_select(less8(zero, out_length), out_or_x, in);
-
+    Vec3x8 in = vec3x8_select(less8(zero, in_length), ROWS_LOAD(batch->heading, lane), out_or_x);
+    Vec3x8 out = vec3x8_select(less8(zero, out_length), out_or_x, in);
     Vec3x8 sum = vec3x8_add(in, out), change = vec3x8_sub(out, in);
-    Float8 cosine = 0.5f * sqrt8(vec3x8_dot(sum, sum));
-    Float8 sine = 0.5f * sqrt8(vec3x8_dot(change, change));
-    /* Small angles come from the arcsine's series, which keeps all their digits. */
-    Float8 square = sine * sine;
-    Float8 over_sine =
-        select8(less8(sine, splat8(0.1f)), 1.0f + square * (1.0f / 6 + square * 0.075f),
-                quadrant_angle8(sine, cosine) / sine);
     Float8 cut = min8(splat8(rounding), 0.5f * min8(in_length, out_length));
-    Float8 arc = max8(2.0f * cut * cosine * over_sine, splat8(1e-9f));
+    ROWS_STORE(batch->origin, lane,
+               vec3x8_add_scaled(ROWS_LOAD(batch->vertex, lane + 1), in, -cut));
+    ROWS_STORE(batch->tangent, lane, in);
+    ROWS_STORE(batch->leaving, lane, out);
+    store8(batch->cut + lane, cut);
+    store8(batch->half_cosine + lane, 0.5f * sqrt8(vec3x8_dot(sum, sum)));
+    store8(batch->half_sine + lane, 0.5f * sqrt8(vec3x8_dot(change, change)));
+}
 
+FUNC void size_arcs(Batch *batch, int lane)
+{
+    Float8 cosine = load8(batch->half_cosine + lane), sine = load8(batch->half_sine + lane);
+    /* Small angles come from the arcsine's series, which keeps all their digits. */
+    Float8 square = sine * sine, over_sine = 1.0f + square * (1.0f / 6 + square * 0.075f);
+    Mask8 is_small = less8(sine, splat8(0.1f));
+    if (mask_bits(is_small) != 255)
+        over_sine = select8(is_small, over_sine, quadrant_angle8(sine, cosine) / sine);
+    Float8 arc = max8(2.0f * load8(batch->cut + lane) * cosine * over_sine, splat8(1e-9f));
+    store8(batch->arc + lane, arc);
+    store8(batch->curvature + lane, 2.0f * sine * over_sine / arc);
+}
+
+FUNC void aim_arcs(Batch *batch, int lane)
+{
+    Vec3x8 in = ROWS_LOAD(batch->tangent, lane), out = ROWS_LOAD(batch->leaving, lane);
+    Float8 cosine = load8(batch->half_cosine + lane), sine = load8(batch->half_sine + lane);
+    Vec3x8 sum = vec3x8_add(in, out), change = vec3x8_sub(out, in);
     /* Whichever of the two is further from the incoming direction keeps more digits. */
     Vec3x8 inward = reject8(reject8(vec3x8_select(less8(sine, cosine), change, sum), in), in);
     inward = vec3x8_select(less8(splat8(1e-14f), vec3x8_dot(inward, inward)), inward,
                            perpendicular8(in));
     inward = unit_or8(inward, inward);
-    ROWS_STORE(batch->origin, lane, vec3x8_add_scaled(vertex, in, -cut));
-    ROWS_STORE(batch->tangent, lane, in);
     ROWS_STORE(batch->inward, lane, inward);
     ROWS_STORE(batch->turned, lane + 1,
                combine8(inward, vec3x8_dot(out, in), in, -vec3x8_dot(out, inward)));
-    store8(batch->cut + lane, cut);
-    store8(batch->arc + lane, arc);
-    store8(batch->curvature + lane, 2.0f * sine * over_sine / arc);
-    store8(batch->segment + lane, out_length);
-    store8(batch->half_cosine + lane, cosine);
-    store8(batch->half_sine + lane, sine);
+}
+
+FUNC void round_corners(Batch *batch, float rounding)
+{
+    EACH_EIGHT (lane, batch->count + 8)
+        measure_segments(batch, lane);
+    EACH_EIGHT (lane, batch->count)
+        find_corners(batch, lane, rounding);
+    EACH_EIGHT (lane, batch->count)
+        size_arcs(batch, lane);
+    EACH_EIGHT (lane, batch->count)
+        aim_arcs(batch, lane);
 }
 
 /* Through an arc the normal keeps its angle to `inward`; between arcs that angle changes by their
  * planes' angle, which is a product of unit complex numbers. */
 FUNC void carry_normals(Batch *batch, Laying *laying)
 {
-    rows_set(&batch->turned, 0, laying->laid ? laying->turned : ROWS_GET(batch->inward, 0));
+    ROWS_SET(batch->turned, 0, laying->laid ? laying->turned : ROWS_GET(batch->inward, 0));
     EACH_EIGHT (lane, batch->count) {
         Vec3x8 turned = ROWS_LOAD(batch->turned, lane), inward = ROWS_LOAD(batch->inward, lane);
         store8(batch->carried_in + lane, vec3x8_dot(turned, inward));
@@ -271,7 +292,7 @@ FUNC void write_pieces(const Batch *batch, Laying *laying, ChainTrack *track, in
             note_bend(laying, track, length, batch->arc[lane], batch->curvature[lane]);
         pieces[index].roll = laying->roll;
         starts[index] = track->length;
-        laying->unfinished = batch->arc[lane] + (batch->segment[lane] - batch->cut[lane]);
+        laying->unfinished = batch->arc[lane] + (batch->segment[lane + 1] - batch->cut[lane]);
     }
 }
 
@@ -290,8 +311,7 @@ FUNC void lay_pieces(ChainTrack *track, const Vertices *line, GLOBAL const float
     while (!laying.ended) {
         Batch batch;
         read_batch(&batch, &laying, line, normals, has_normals, track->closed);
-        EACH_EIGHT (lane, batch.count)
-            round_corners(&batch, lane, shapes->rounding);
+        round_corners(&batch, shapes->rounding);
         carry_normals(&batch, &laying);
         EACH_EIGHT (lane, batch.count)
             compare_normals(&batch, lane, has_normals);

@@ -196,6 +196,16 @@ Test(races, chains)
                                                  CASE_LINK ", 'bake': true"));
 }
 
+/* One thread takes these chains whole, and two threads or a GPU take them round by round. */
+Test(races, many_chains)
+{
+    expect_same_bytes_everywhere(
+        NULL,
+        LINKS_JOB("'points': [[0,0,0], [6,2,0], [12,0,0], [6,0,2], [6,-2,0]], 'curves': [[0,1,2], "
+                  "[0,3,2], [0,4,2], [2,1,0], [2,3,0], [2,4,0], [0,1,2], [0,3,2], [0,2]]",
+                  CASE_LINK));
+}
+
 Test(links_in_time, follow_a_simulated_strand)
 {
     Geometry strand = helix(1, 0, 0.1, 40);

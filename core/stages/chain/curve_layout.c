@@ -130,7 +130,7 @@ void layout_sample(const StageContext *context, Buffer *points, Buffer *normals,
     int samples = layout->samples;
     device_upload(context->device, layout->spans_on_device);
     device_upload(context->device, layout->pieces_on_device);
-    launch_sample_spans(context->device, layout->span_count * (samples + 1), samples,
+    launch_sample_spans(context->device, layout->span_count * SPAN_ITEMS(samples), samples,
                         layout->drape.strands != NULL, layout->pieces_per_span,
                         layout->spans_on_device, layout->pieces_on_device, points, normals, twists);
 }

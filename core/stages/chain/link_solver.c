@@ -9,7 +9,9 @@
 /* Smooth curves take two or three rounds, and each sharp corner a few more. Chains that have
  * converged cost nothing, so rounds are launched in batches with one wait for each. */
 #define FIRST_BATCH 4
-#define MAX_ROUNDS 256
+
+/* How many times its longest chain each thread must have, to take them whole. */
+#define CHAINS_PER_THREAD 8
 
 /* In links: a track cannot measure less. */
 #define SHORTEST_SEGMENT 1e-6f
@@ -196,6 +198,18 @@ static void launch_round(const LinkSolver *solver)
                           solver->on_device.tiles, solver->on_device.states);
 }
 
+static bool takes_whole_chains(const LinkSolver *solver)
+{
+    double total = 0;
+    int longest = 0;
+    for (int chain = 0; chain < solver->chain_count; chain++) {
+        total += solver->plans[chain].count;
+        longest = max_i(longest, solver->plans[chain].count);
+    }
+    return device_has_vector_items(solver->device) &&
+           total >= (double)longest * CHAINS_PER_THREAD * device_thread_count(solver->device);
+}
+
 static bool all_converged(const LinkSolver *solver)
 {
     for (int chain = 0; chain < solver->chain_count; chain++)
@@ -215,8 +229,15 @@ bool link_solver_solve(LinkSolver *solver, const ChainPlan *plans, Error *error)
         solver->states[chain] = first_guess(solver, chain);
     upload_chains(solver, solver->on_device.plans, sizeof(ChainPlan));
     upload_chains(solver, solver->on_device.states, sizeof(ChainState));
-
-    for (int round = 0, until = FIRST_BATCH; round < MAX_ROUNDS && !all_converged(solver);
+    if (takes_whole_chains(solver)) {
+        launch_solve_chains(
+            solver->device, solver->chain_count, solver->shapes, solver->most_tiles,
+            solver->on_device.tile_chains, solver->on_device.slots, solver->on_device.tracks,
+            solver->on_device.plans, solver->on_device.states, solver->on_device.pieces,
+            solver->on_device.starts, solver->on_device.excess, solver->on_device.tiles);
+        return download_chains(solver, solver->on_device.states, sizeof(ChainState), error);
+    }
+    for (int round = 0, until = FIRST_BATCH; round < MAX_LINK_ROUNDS && !all_converged(solver);
          until *= 2) {
         for (; round < until; round++)
             launch_round(solver);

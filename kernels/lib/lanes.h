@@ -1,5 +1,5 @@
-/* Rows of numbers that are worked on eight at a time, and the maths that the link kernels need on
- * them. OpenCL compilers for CPUs do not vectorise plain loops within an item. */
+/* Rows of numbers that are worked on eight at a time, and some maths on them.
+ * OpenCL compilers for CPUs do not vectorise plain loops within an item. */
 #pragma once
 
 #include "lib/float8.h"
@@ -16,6 +16,13 @@
         store8((rows).x + (lane), stored.x); \
         store8((rows).y + (lane), stored.y); \
         store8((rows).z + (lane), stored.z); \
+    } while (0)
+#define ROWS_SET(rows, lane, value) \
+    do {                            \
+        Vec3 set = (value);         \
+        (rows).x[lane] = set.x;     \
+        (rows).y[lane] = set.y;     \
+        (rows).z[lane] = set.z;     \
     } while (0)
 #define ROWS_GET(rows, lane) vec3((rows).x[lane], (rows).y[lane], (rows).z[lane])
 
@@ -68,16 +75,27 @@ FUNC void gather_fields(GLOBAL const float *records, size_t stride, const int *i
     second->d = high_halves8(low.d, high.d);
 }
 
-/* The first `count` of eight records, from eight rows that hold one field each. */
-FUNC void scatter_fields(GLOBAL float *records, size_t stride, int count, Float8x4 first,
-                         Float8x4 second)
+/* Eight records, from eight rows that hold one field each. */
+FUNC void records_from_fields(Float8x4 first, Float8x4 second, Float8 *records)
 {
     Float8x4 low = transpose_fours(first.a, first.b, first.c, first.d);
     Float8x4 high = transpose_fours(second.a, second.b, second.c, second.d);
-    Float8 each[8] = {low_halves8(low.a, high.a),  low_halves8(low.b, high.b),
-                      low_halves8(low.c, high.c),  low_halves8(low.d, high.d),
-                      high_halves8(low.a, high.a), high_halves8(low.b, high.b),
-                      high_halves8(low.c, high.c), high_halves8(low.d, high.d)};
+    records[0] = low_halves8(low.a, high.a);
+    records[1] = low_halves8(low.b, high.b);
+    records[2] = low_halves8(low.c, high.c);
+    records[3] = low_halves8(low.d, high.d);
+    records[4] = high_halves8(low.a, high.a);
+    records[5] = high_halves8(low.b, high.b);
+    records[6] = high_halves8(low.c, high.c);
+    records[7] = high_halves8(low.d, high.d);
+}
+
+/* Stores the first `count` of those. */
+FUNC void scatter_fields(GLOBAL float *records, size_t stride, int count, Float8x4 first,
+                         Float8x4 second)
+{
+    Float8 each[8];
+    records_from_fields(first, second, each);
     for (int record = 0; record < 8; record++)
         if (record < count)
             store8(records + stride * (size_t)record, each[record]);
