@@ -13,6 +13,7 @@ typedef struct {
 typedef enum { WIDTH_CONSTANT, WIDTH_BY_POINT, WIDTH_BY_CURVE } WidthSource;
 
 typedef struct {
+    int32_t curve_count, bundle; /* how many an item takes */
     Vec3 up;
     float grain; /* for points_coincide() */
     int32_t width_source;

@@ -133,6 +133,49 @@ Test(sweep_properties, subframes_are_round_and_smooth_even_outside_the_shot)
     }
 }
 
+/* Random walks of 2 to 9 points. Some are closed, upright, repeat a point or turn right back. */
+static Scene *tangle(uint32_t seed, bool has_zero_normals)
+{
+    enum { CURVES = 43, MOST = 9 };
+    static const double frames[FRAMES] = {1, 2, 3, 4};
+    Arena *arena = lasting_arena();
+    Geometry curves = {
+        .points = array_new(arena, VALUE_FLOAT, CURVES * MOST, 3, (Frames){FRAMES, frames}),
+        .curves = index_lists_new(arena, CURVES, CURVES * MOST)};
+    for (int i = 0; i < FRAMES * CURVES * MOST; i++) {
+        int point = i % (CURVES * MOST), curve = point / MOST;
+        Vec3d at = vec3d_add_scaled(random_unit_vector(seed, point),
+                                    random_unit_vector(seed, 9000 + i), 0.01 * curve);
+        vec3d_store(curves.points.data, i, curve % 7 ? at : vec3d(0, at.y, 0));
+    }
+    for (int curve = 0, end = 0; curve < CURVES; curve++) {
+        int count = 2 + (int)(random_unit(seed, 500 + curve) * (MOST - 2));
+        for (int point = 0; point < count; point++)
+            curves.curves.indices[end++] = curve * MOST + point;
+        if (curve % 3 == 0)
+            curves.curves.indices[end++] =
+                curve * MOST + (curve % 2 ? 0 : count - 1 - curve % 4 / 2);
+        curves.curves.offsets[curve + 1] = end;
+    }
+    if (has_zero_normals)
+        geometry_add_attribute(&curves, arena, DOMAIN_POINT, "normal", VALUE_FLOAT, 3, PLAIN);
+    Scene *scene = ARENA_NEW(arena, Scene);
+    cr_assert(scene_set(scene, arena, "curves", &curves, &(Error){0}));
+    return scene;
+}
+
+/* Curves that have a `normal` are oriented one at a time, and others eight at a time. */
+Test(sweep_properties, normals_that_are_all_zero_change_no_byte)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        Run *runs[2];
+        for (int i = 0; i < 2; i++)
+            runs[i] =
+                run_ok(tangle(seed, i), JOB("'outputs': ['%s'],"), kind_of(seed), kind_of(seed));
+        expect_frames_within(runs[0], runs[1]);
+    }
+}
+
 Test(polylines, a_million_segments_sum_to_their_length)
 {
     enum { COUNT = 1000001 };

@@ -203,4 +203,9 @@ Test(races, sweeps_give_the_same_bytes_everywhere)
         "{'frames':[1,2],'values':[[2,3,4],[4,6,7]]}},'curve_data':{'tag':{'frames':[1,2],'values':"
         "[[1,2],[3,4]]}}",
         "tubes", "'sides':3,'caps':true");
+    expect_same_bytes_everywhere(
+        NULL, SWEEP,
+        "'points':{'frames':[1,2],'values':[[[0,0,0],[1,0,0],[1,1,0]],[[0,0,0],[0,0,1],[1,1,0]]]},"
+        "'curves':[[0,1],[0,1,2],[0,1,2,0],[2,1],[0,0],[2,0,1],[0,1,0,2],[1,2],[0,2]]",
+        "ribbons", "");
 }

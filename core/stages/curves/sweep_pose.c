@@ -3,6 +3,7 @@
 #include "curves_sweep_kernels.h"
 #include "lib/maths_double.h"
 #include "stages/curves/sweep.h"
+#include "stages/frame_store.h"
 
 /* How far a ring may roll about its curve in a frame, to shed twist. */
 #define MOST_SPIN_DEGREES 10
@@ -72,10 +73,11 @@ static void orient(const StageContext *context, double frame, double elapsed, Bu
     settings.most_spin = settings.has_earlier && poser->has_history
                              ? cos_f(radians_f((float)(MOST_SPIN_DEGREES * elapsed)))
                              : -2;
-    launch_orient_rings(context->device, sweep->curves->curves.count, settings, sweep->offsets,
-                        sweep->indices, poser->ring_offsets, feed_frame(&poser->points, frame),
-                        feed_frame(&poser->normals, frame), feed_frame(&poser->widths, frame),
-                        feed_frame(&poser->torn, frame), poser->earlier, rings);
+    launch_orient_rings(context->device, (settings.curve_count - 1) / settings.bundle + 1, settings,
+                        sweep->offsets, sweep->indices, poser->ring_offsets,
+                        feed_frame(&poser->points, frame), feed_frame(&poser->normals, frame),
+                        feed_frame(&poser->widths, frame), feed_frame(&poser->torn, frame),
+                        poser->earlier, rings);
 }
 
 static void continue_from(const StageContext *context, double frame, double elapsed)
@@ -154,7 +156,12 @@ static bool start_feeds(const StageContext *context, const Sweep *sweep)
         *feeds[i] = feed_new(context->device, context->scratch, arrays[i], VALUE_FLOAT, 1);
         varies |= is_keyed(arrays[i]);
     }
-    poser->ring_settings = (RingSettings){.up = shot_up(context->shot),
+    int curves = sweep->curves->curves.count;
+    bool bundles = device_has_vector_items(context->device) && !arrays[1] &&
+                   curves >= 8 * device_thread_count(context->device);
+    poser->ring_settings = (RingSettings){.curve_count = curves,
+                                          .bundle = bundles ? 8 : 1,
+                                          .up = shot_up(context->shot),
                                           .width_source = width_source,
                                           .has_normals = arrays[1] != NULL,
                                           .has_torn = arrays[3] != NULL};
@@ -172,6 +179,7 @@ bool sweep_prepare_pose(const StageContext *context, Sweep *sweep, Geometry *mes
         stage_array(context, VALUE_FLOAT, sweep_ring_count(sweep) * sweep->profile_size, 3, moves);
     poser->tangents =
         stage_attribute(context, mesh, DOMAIN_POINT, "tangent", VALUE_FLOAT, 3, moves);
+    frame_store_trust(&poser->tangents);
     if (!start_buffers(context, sweep, error))
         return false;
     const Array *points = &sweep->curves->points;
