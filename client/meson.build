@@ -1,6 +1,6 @@
 # Loaded when first needed, so by its file's name: Debian has one for each TLS library.
 curl = dependency('libcurl', version: '>= 7.76', include_type: 'system')
-curl_file = run_command('realpath', curl.get_variable('libdir') / 'libcurl.so', check: true).stdout()
+curl_file = run_command('realpath', '-m', curl.get_variable('libdir') / 'libcurl.so', check: true).stdout()
 curl_library = fs.name(curl_file).split('.')[0] + '.so.4'
 
 client_program = executable(
@@ -15,7 +15,6 @@ client_program = executable(
     'cli/libraries.c',
     'cli/local/attempt.c',
     'cli/local/conversion.c',
-    'cli/local/early_writer.c',
     'cli/local/local.c',
     'cli/local/record.c',
     'cli/main.c',

@@ -136,17 +136,15 @@ Status outputs_check(const ResultSource *source, const Options *options)
     return status;
 }
 
-EarlyFile outputs_open_early(const Options *options)
+const char *outputs_stored_form(const Options *options)
 {
     bool is_whole = !options->geometry && !options->format_options;
     for (char **path = options->outputs; is_whole && path && *path; path++) {
-        g_autofree char *format = format_of(*path, options), *folder = g_path_get_dirname(*path);
-        if (strcmp(format, "safetensors") != 0 || is_stream(*path) || frame_placeholder(*path))
-            continue;
-        int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-        return (EarlyFile){descriptor < 0 ? NULL : *path, descriptor};
+        g_autofree char *format = format_of(*path, options);
+        if (strcmp(format, "safetensors") == 0 && !is_stream(*path) && !frame_placeholder(*path))
+            return *path;
     }
-    return (EarlyFile){NULL, -1};
+    return NULL;
 }
 
 /* A pipe refuses, harmlessly. */
@@ -176,14 +174,35 @@ static Status save_stream(const Saving *saving, const char *output, const char *
     return status;
 }
 
-static int open_partial(const Saving *saving, const char *output, const char *partial)
+static Status write_partial(const Saving *saving, const char *output, const char *frames,
+                            const char *partial)
 {
-    if (output != saving->early.output)
-        return open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    g_autofree char *nameless = g_strdup_printf("/proc/self/fd/%d", saving->early.descriptor);
-    return linkat(AT_FDCWD, nameless, AT_FDCWD, partial, AT_SYMLINK_FOLLOW) == 0
-               ? saving->early.descriptor
-               : -1;
+    const ResultSource *source = saving->source;
+    if (source->place && output == outputs_stored_form(saving->options) &&
+        source->place(source->data, partial))
+        return STATUS_OK;
+    FILE *file = fopen(partial, "wbxe");
+    if (!file)
+        return fail_to_write(output);
+    Status status = write_into(saving, output, frames, file);
+    if (!status && fsync(fileno(file)) != 0)
+        status = fail_to_write(output);
+    fclose(file);
+    return status;
+}
+
+static Status write_scene(const Saving *saving, const char *output, const char *frames,
+                          const char *parts)
+{
+    g_autofree char *format = format_of(output, saving->options);
+    FILE *file = fopen(parts, "wbxe");
+    if (!file)
+        return fail_to_write(output);
+    SceneTask writer;
+    Status status = scene_start_writing(parts, output, format, &writer);
+    status = status ? status : scene_finish(&writer, write_into(saving, output, frames, file));
+    fclose(file);
+    return status;
 }
 
 static Status save(const Saving *saving, const char *output, const char *frames)
@@ -192,23 +211,12 @@ static Status save(const Saving *saving, const char *output, const char *frames)
         return save_stream(saving, output, frames);
     g_autofree char *folder = g_path_get_dirname(output), *unique = g_uuid_string_random();
     g_autofree char *partial = g_strdup_printf("%s/.ropewalk-%s", folder, unique);
-    int descriptor = open_partial(saving, output, partial);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
-    if (!file)
-        return fail_to_write(output);
     g_autofree char *format = format_of(output, saving->options);
-    SceneTask writer;
-    Status status = STATUS_OK;
-    if (scene_is_output(format)) {
-        status = scene_start_writing(partial, output, format, &writer);
-        status = status ? status : scene_finish(&writer, write_into(saving, output, frames, file));
-    } else {
-        status = write_into(saving, output, frames, file);
-        if (!status && (fsync(descriptor) != 0 || rename(partial, output) != 0))
-            status = fail_to_write(output);
-    }
-    fclose(file);
-    if (status || scene_is_output(format))
+    bool is_scene = scene_is_output(format);
+    Status status = (is_scene ? write_scene : write_partial)(saving, output, frames, partial);
+    if (!status && !is_scene && rename(partial, output) != 0)
+        status = fail_to_write(output);
+    if (status || is_scene)
         unlink(partial);
     if (!status && !saving->options->quiet)
         print_text(stderr, "wrote %s\n", output);

@@ -12,6 +12,8 @@ typedef struct {
     Status (*check)(void *data, Query query);
     Status (*write)(void *data, Query query, FILE *file);
     void *data;
+    /* Optional. Gives this name to the outputs_stored_form(), if it has that on disk already. */
+    bool (*place)(void *data, const char *path);
 } ResultSource;
 
 /* Refuses outputs that could not be written, before any work is spent on them. */
@@ -20,15 +22,8 @@ Status outputs_check(const ResultSource *source, const Options *options);
 /* Whether every output is USD or made from it, with its velocities left as they are by default. */
 bool outputs_are_all_usd(const Options *options);
 
-/* A file that is written while the job runs. Until it is saved it has no name, so nothing is left
- * of it however the program ends. */
-typedef struct {
-    const char *output; /* NULL if there is no such file */
-    int descriptor;
-} EarlyFile;
-
-/* For the first output that is the whole result as safetensors, if its file system can. */
-EarlyFile outputs_open_early(const Options *options);
+/* The first file that is the whole result as safetensors, or NULL. */
+const char *outputs_stored_form(const Options *options);
 
 typedef struct {
     const ResultSource *source;
@@ -36,7 +31,6 @@ typedef struct {
     const cJSON *summary; /* the result's frames, report and warnings */
     const char *frames;   /* picks from the result, or NULL */
     const cJSON *space;   /* options for USD where the user gave none, or NULL */
-    EarlyFile early;      /* the source is given it to complete */
 } Saving;
 
 /* Writes each -o, or stdout, and shows the result's warnings. A file appears whole or not at all.

@@ -55,6 +55,7 @@ core_sources += files(
   'preview/paint.c',
   'preview/preview.c',
   'preview/setting.c',
+  'safetensors/early_writer.c',
   'safetensors/read.c',
   'safetensors/tensors.c',
   'safetensors/write.c',

@@ -95,6 +95,7 @@ typedef struct {
     bool (*may_go_on)(void *data, Error *error);
     /* Optional. The result lacks only its reports and the output frames after the first `frames`.
      * Its arrays stay where they are. Not called if a stage is on OpenCL, whose frames come late.
+     * The first call is for no frames.
      */
     void (*on_frames)(void *data, const Result *result, int frames);
 } JobHost;

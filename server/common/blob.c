@@ -174,15 +174,29 @@ static bool write_to_file(BlobWriter *writer, const uint8_t *data, size_t size)
     return true;
 }
 
-static bool spill_to_file(BlobWriter *writer)
+static bool open_file(BlobWriter *writer, int flags)
 {
     writer->block = XXH3_createState();
     if (XXH3_64bits_reset(writer->block) != XXH_OK)
         return problem_set(&writer->problem, 500, "out of memory");
     blob_set_sums(&writer->blob, (Bytes){0});
-    writer->file = open_in(writer->folder, writer->blob.name, O_WRONLY | O_CREAT | O_EXCL);
-    if (writer->file < 0)
-        return problem_from_errno(&writer->problem, "creating a file in the data folder");
+    writer->file = open_in(writer->folder, writer->blob.name, O_WRONLY | flags);
+    return writer->file >= 0 ||
+           problem_from_errno(&writer->problem, "creating a file in the data folder");
+}
+
+void blob_writer_adopt(BlobWriter *writer, const Bytes *parts, int count)
+{
+    g_clear_pointer(&writer->blob.body, g_free);
+    bool is_open = open_file(writer, 0);
+    for (int i = 0; is_open && i < count; i++)
+        count_written(writer, parts[i].data, parts[i].size);
+}
+
+static bool spill_to_file(BlobWriter *writer)
+{
+    if (!open_file(writer, O_CREAT | O_EXCL))
+        return false;
     g_autofree uint8_t *body = g_steal_pointer(&writer->blob.body);
     size_t size = writer->blob.size;
     writer->blob.size = 0;

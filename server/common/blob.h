@@ -71,6 +71,9 @@ typedef struct {
 void blob_writer_start(BlobWriter *writer, const BlobFolder *folder, const char *name);
 bool blob_write(BlobWriter *writer, const void *data, size_t size);
 
+/* Instead of writing: takes on a file that is already under the blob's name, and is these parts. */
+void blob_writer_adopt(BlobWriter *writer, const Bytes *parts, int count);
+
 /* Hands over the blob, keeping its `id`. If `durable`, a file is on the disk when this returns. */
 bool blob_writer_finish(BlobWriter *writer, bool durable, Blob *blob, Problem *problem);
 

@@ -1,6 +1,6 @@
 /* The task that runs a job. */
 #include "common/reuse_files.h"
-#include "formats/safetensors/safetensors.h"
+#include "formats/safetensors/early_writer.h"
 #include "worker/task.h"
 
 #define REPORT_INTERVAL 0.1
@@ -11,6 +11,7 @@ typedef struct {
     double progress, last_report;
     char device[16];
     bool stages_changed;
+    EarlyWriter *early_writer;
 } Solve;
 
 /* A report that is lost for want of memory does no harm. */
@@ -46,6 +47,16 @@ static void on_stage(void *data, int stage, const char *device)
     report(solve);
 }
 
+static void on_frames(void *data, const Result *result, int frames)
+{
+    Solve *solve = data;
+    const BlobFolder *folder = &solve->task->worker->folder;
+    if (frames == 0 && !folder->is_disposable)
+        solve->early_writer =
+            early_writer_start(result, folder->path, folder->min_free, solve->task->arena);
+    early_writer_offer(solve->early_writer, frames);
+}
+
 void task_retire_as_told(Task *task)
 {
     const cJSON *id = NULL;
@@ -69,6 +80,26 @@ static bool write_result(void *result, Arena *arena, FILE *out, Error *error)
     return safetensors_write(result, arena, out, error);
 }
 
+static bool store_result(const Solve *solve, Result *result, Error *error)
+{
+    Task *task = solve->task;
+    const char *name = field_text(task->given->head, "name", "");
+    g_autofree char *path = g_build_filename(task->worker->folder.path, name, NULL);
+    SafetensorsLayout layout;
+    if (solve->early_writer && !safetensors_lay_out(result, task->arena, &layout, error))
+        return false;
+    if (!early_writer_place(solve->early_writer, &layout, path))
+        return task_write_output(task, true, write_result, result, error);
+    g_autofree Bytes *parts = g_new(Bytes, 1 + layout.count);
+    parts[0] = layout.header;
+    for (int i = 0; i < layout.count; i++)
+        parts[1 + i] = layout.tensors[i].bytes;
+    BlobWriter writer;
+    blob_writer_start(&writer, &task->worker->folder, name);
+    blob_writer_adopt(&writer, parts, 1 + layout.count);
+    return task_finish_output(task, &writer, true, true, error);
+}
+
 ReuseFolder task_reuse_folder(const Task *task)
 {
     const BlobFolder *folder = &task->worker->folder;
@@ -88,6 +119,7 @@ bool task_run(Task *task, Error *error)
     JobHost host = {task->worker->devices, on_progress, on_stage, &solve,
                     field_text(task->given->head, "cpu_only_reason", NULL)};
     host.reuse = task_reuse_folder(task);
+    host.on_frames = on_frames;
     if (!g_str_equal(solve.job.device, "cpu") &&
         !(host.cpu_only_reason && g_str_equal(solve.job.device, "auto")))
         task_retire_as_told(task);
@@ -96,7 +128,9 @@ bool task_run(Task *task, Error *error)
     ok = had_memory(task_tell_faults(task), error) && ok;
     on_stage(&solve, 0, "cpu");
     Error lesser;
-    return message_add_json(task->answer, "stages", job_stages_to_json(&solve.job),
-                            ok ? error : &lesser) &&
-           ok && task_write_output(task, true, write_result, &result, error);
+    ok = message_add_json(task->answer, "stages", job_stages_to_json(&solve.job),
+                          ok ? error : &lesser) &&
+         ok && store_result(&solve, &result, error);
+    early_writer_abandon(solve.early_writer);
+    return ok;
 }

@@ -49,6 +49,9 @@ ReuseFolder task_reuse_folder(const Task *task);
 typedef bool OutputWriter(void *data, Arena *arena, FILE *out, Error *error);
 bool task_write_output(Task *task, bool durable, OutputWriter *write, void *data, Error *error);
 
+/* Its second half: the writer's blob becomes that output, if all is `ok` so far. */
+bool task_finish_output(Task *task, BlobWriter *writer, bool ok, bool durable, Error *error);
+
 /* Adds a document as a blob, and frees it. It may be NULL after a failure. */
 bool message_add_json(Message *message, const char *id, cJSON *document, Error *error);
 

@@ -106,6 +106,18 @@ static ssize_t write_to_blob(void *writer, const char *data, size_t size)
     return blob_write(writer, data, size) ? (ssize_t)size : 0;
 }
 
+/* The writer knows better than its stream why it failed. */
+bool task_finish_output(Task *task, BlobWriter *writer, bool ok, bool durable, Error *error)
+{
+    Problem problem;
+    if ((ok || writer->problem.status) &&
+        !blob_writer_finish(writer, durable, blobs_add(task->answer->blobs, "output"), &problem))
+        ok = error_set(error, problem.status == 507 ? ERROR_NO_SPACE : ERROR_IO, "%s",
+                       problem.error.message);
+    blob_writer_abandon(writer);
+    return ok;
+}
+
 bool task_write_output(Task *task, bool durable, OutputWriter *write, void *data, Error *error)
 {
     BlobWriter writer;
@@ -116,14 +128,7 @@ bool task_write_output(Task *task, bool durable, OutputWriter *write, void *data
               write(data, task->arena, out, error);
     if (out)
         (void)fclose(out);
-    /* The writer knows better than the stream why it failed. */
-    Problem problem;
-    if ((ok || writer.problem.status) &&
-        !blob_writer_finish(&writer, durable, blobs_add(task->answer->blobs, "output"), &problem))
-        ok = error_set(error, problem.status == 507 ? ERROR_NO_SPACE : ERROR_IO, "%s",
-                       problem.error.message);
-    blob_writer_abandon(&writer);
-    return ok;
+    return task_finish_output(task, &writer, ok, durable, error);
 }
 
 static bool dispatch(Task *task, Error *error)

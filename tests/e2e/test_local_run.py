@@ -1,5 +1,6 @@
 """`ropewalk run` with no service, against a daemon."""
 
+import contextlib
 import json
 import os
 import resource
@@ -37,8 +38,9 @@ def run_both_ways(daemon, tmp_path, path, *words):
 
 @pytest.mark.parametrize("path", EVERY_EXAMPLE, ids=lambda path: path.stem)
 def test_a_file_that_is_written_as_frames_are_made_has_the_daemons_bytes(daemon, tmp_path, path):
-    words = ["-o", "a.safetensors", "--report", "--device", "cpu"]
-    assert list(run_both_ways(daemon, tmp_path, path, *words)) == ["a.safetensors"]
+    words = ["-o", "early.safetensors", "-o", "late.safetensors", "--report", "--device", "cpu"]
+    early, late = run_both_ways(daemon, tmp_path, path, *words).values()
+    assert early == late
 
 
 @pytest.mark.parametrize("name", ["awkward", "chain", "bridge_collapse", "lasso", "web_fresh"])
@@ -121,6 +123,27 @@ def test_a_timeout_ends_the_job(tmp_path):
     assert os.listdir(tmp_path) == ["job.json"]
 
 
+def slow_and_large():
+    return {"frames": {"start": 1, "end": 5000}, "stages": endless()["stages"]}
+
+
+def is_writing_early(process, folder):
+    """Whether it holds a file there that has no name."""
+    with contextlib.suppress(FileNotFoundError):
+        held = [os.readlink(link) for link in Path(f"/proc/{process}/fd").iterdir()]
+        return any(name.startswith(f"{folder}/") and name.endswith("(deleted)") for name in held)
+    return False
+
+
+def test_a_daemon_writes_early_too_and_a_cancelled_job_leaves_nothing(start_daemon, tmp_path):
+    own = start_daemon()
+    job = own.submit(slow_and_large())
+    eventually(lambda: any(is_writing_early(worker, tmp_path) for worker in own.workers()))
+    own.post(f"/v1/jobs/{job}/cancel")
+    own.wait(job, "cancelled")
+    assert not own.files()
+
+
 def has_ended(process):
     try:
         return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2][0] == "Z"
@@ -142,11 +165,12 @@ def has_ended(process):
 def test_a_signal_leaves_no_process_and_only_the_old_file(tmp_path, whom, number, status):
     old = tmp_path / "a.safetensors"
     old.write_text("old")
-    command = [CLIENT, "run", save_job(tmp_path, endless()), "-o", old, "--progress", "lines"]
+    command = [CLIENT, "run", save_job(tmp_path, slow_and_large()), "-o", old, "--progress=lines"]
     env = environment(TMPDIR=str(tmp_path))
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, start_new_session=True) as run:
         run.stdout.readline()
         solver = int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text())
+        eventually(lambda: is_writing_early(solver, tmp_path))
         os.kill({"client": run.pid, "group": -run.pid, "solver": solver}[whom], number)
         assert run.wait(30) == status
     eventually(lambda: has_ended(solver))

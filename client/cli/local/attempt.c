@@ -41,14 +41,14 @@ static void on_build(void *pulse, const char *device, bool is_building)
     blame(pulse, device);
 }
 
-static void on_frames(void *attempt, const Result *result, int frames)
+static void on_frames(void *data, const Result *result, int frames)
 {
-    Conversion *conversion = &((Attempt *)attempt)->conversion;
-    if (!conversion->early.output)
-        return;
-    if (!conversion->early_writer)
-        conversion->early_writer =
-            early_writer_start(result, conversion->early.descriptor, conversion->arena);
+    Attempt *attempt = data;
+    Conversion *conversion = &attempt->conversion;
+    const char *output = frames == 0 ? outputs_stored_form(attempt->local->options) : NULL;
+    g_autofree char *folder = output ? g_path_get_dirname(output) : NULL;
+    if (folder)
+        conversion->early_writer = early_writer_start(result, folder, 0, conversion->arena);
     early_writer_offer(conversion->early_writer, frames);
 }
 
@@ -89,8 +89,7 @@ static Status save(Attempt *attempt, Devices *devices)
     json_put(summary, "report", cJSON_Parse(result->report_json));
     json_put(summary, "warnings", cJSON_Parse(result->warnings_json));
     ResultSource source = conversion_source(conversion);
-    return outputs_save(
-        &(Saving){&source, local->options, summary, NULL, local->space, conversion->early});
+    return outputs_save(&(Saving){&source, local->options, summary, NULL, local->space});
 }
 
 /* It frees nothing, since its process is about to end. */
@@ -99,10 +98,7 @@ Status attempt_run(LocalJob *local, Pulse *pulse)
     spare_blocks_keep_small_ones();
     heap_prefer_huge_pages();
     Error error;
-    Attempt attempt = {local,
-                       pulse,
-                       clock_seconds(),
-                       {local->job.arena, .early = outputs_open_early(local->options)}};
+    Attempt attempt = {local, pulse, clock_seconds(), {local->job.arena}};
     Devices *devices = NULL;
     progress_show(&local->progress, "running", 0);
     if (!solve(&attempt, &local->job, &devices, &error))

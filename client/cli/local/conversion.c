@@ -2,8 +2,6 @@
 
 #include "client/cli/local/record.h"
 
-#include <errno.h>
-
 #define QUERY_MEMORY (1 << 20)
 
 typedef struct {
@@ -22,9 +20,6 @@ static ssize_t pass_on(void *user, const char *data, size_t size)
 
 static bool write_as_planned(Conversion *conversion, const Export *plan, FILE *file, Error *error)
 {
-    if (conversion->early_writer && fileno(file) == conversion->early.descriptor)
-        return early_writer_finish(g_steal_pointer(&conversion->early_writer), &conversion->layout,
-                                   error);
     Destination to = {file};
     FILE *out = fopencookie(&to, "w", (cookie_io_functions_t){.write = pass_on});
     if (!out)
@@ -32,8 +27,8 @@ static bool write_as_planned(Conversion *conversion, const Export *plan, FILE *f
     setvbuf(out, NULL, _IONBF, 0);
     bool ok = export_is_stored_form(plan)
                   ? safetensors_write(&conversion->result, conversion->arena, out, error)
-                  : convert_write(plan, &conversion->result, &conversion->origin,
-                                  conversion->arena, out, error);
+                  : convert_write(plan, &conversion->result, &conversion->origin, conversion->arena,
+                                  out, error);
     fclose(out);
     return ok;
 }
@@ -64,7 +59,13 @@ static Status check(void *conversion, Query query)
     return answer(conversion, query, NULL);
 }
 
+static bool place(void *data, const char *path)
+{
+    Conversion *conversion = data;
+    return early_writer_place(conversion->early_writer, &conversion->layout, path);
+}
+
 ResultSource conversion_source(Conversion *conversion)
 {
-    return (ResultSource){check, answer, conversion};
+    return (ResultSource){check, answer, conversion, place};
 }

@@ -1,8 +1,8 @@
 /* A result in this process, as a source of outputs. */
 #pragma once
 
-#include "client/cli/local/early_writer.h"
 #include "client/cli/outputs.h"
+#include "formats/safetensors/early_writer.h"
 #include "job/convert.h"
 
 typedef struct {
@@ -10,8 +10,7 @@ typedef struct {
     Result result;
     Origin origin;
     SafetensorsLayout layout;
-    EarlyFile early;
-    EarlyWriter *early_writer; /* if it has begun that file */
+    EarlyWriter *early_writer;
 } Conversion;
 
 /* `conversion` may be NULL for a source that only checks. */

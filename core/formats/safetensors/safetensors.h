@@ -13,6 +13,9 @@ typedef struct {
     bool is_keyed; /* and so has an equal part for each of the result's frames */
 } TensorBytes;
 
+/* In bytes of tensors. */
+#define SAFETENSORS_LARGE ((size_t)1 << 20)
+
 /* What safetensors_write() writes: the header, then each tensor. A large result's header is padded
  * so far that its size seldom depends on the reports, and the frames can be written before them. */
 typedef struct {

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define HEADER_ALIGNMENT 64
-#define LARGE_RESULT ((size_t)1 << 20)
 #define LARGE_HEADER_ALIGNMENT 32768
 
 typedef struct {
@@ -163,7 +162,7 @@ static bool make_header(const Tensors *tensors, const char *metadata, Stream *he
         offset += tensor->size;
     }
     stream_char(header, '}');
-    size_t alignment = offset < LARGE_RESULT ? HEADER_ALIGNMENT : LARGE_HEADER_ALIGNMENT;
+    size_t alignment = offset < SAFETENSORS_LARGE ? HEADER_ALIGNMENT : LARGE_HEADER_ALIGNMENT;
     for (size_t room = -header->used % alignment; room > 0; room--)
         stream_char(header, ' ');
     length = header->used - sizeof length;
