@@ -289,7 +289,10 @@ static double share_out(Device *device, uintptr_t kind, Work work, int items, in
     if (work.done < items)
         thread_pool_run(device->pool, items - work.done, run_rest, &work);
     double seconds = clock_seconds() - start;
-    *cost = seconds / items > 0.75 * *cost ? seconds / items : 0.75 * *cost;
+    /* Else work near the limit would be shared every other time, and never stay in a cache. */
+    double alone =
+        work.done < items && thread_pool_size(device->pool) > 1 ? 1.5 * seconds : seconds;
+    *cost = alone / items > 0.75 * *cost ? alone / items : 0.75 * *cost;
     device->worked_seconds += seconds;
     return seconds;
 }

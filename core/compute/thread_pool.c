@@ -10,13 +10,15 @@
 
 #define MAX_THREADS 256
 #define PARTS_PER_THREAD 16
+#define PART_PLACES (2 * PARTS_PER_THREAD)
 #define POLLS_BEFORE_SLEEP 2000
 #define POLLS_BEFORE_YIELD 100
 
 /* Each thread starts on its own share of the parts, so that its data stays in its cache from one
- * launch to the next, and then helps with the others'. */
+ * launch to the next. It then helps with the others' from their far ends, and so tends to take the
+ * same parts of those each time. */
 typedef struct {
-    _Alignas(64) atomic_int parts_left;
+    _Alignas(64) atomic_int parts_left; /* PART_PLACES * the first, plus how many */
     ThreadPool *pool;
     pthread_t thread;
 } Share;
@@ -62,10 +64,10 @@ static void wait_for_change(ThreadPool *pool, atomic_uint *value, unsigned seen)
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void run_part(ThreadPool *pool, int share, int parts_left)
+static void run_part(ThreadPool *pool, int share, int place)
 {
     int64_t parts = (int64_t)pool->parts_per_share * pool->size;
-    int64_t part = (int64_t)(share + 1) * pool->parts_per_share - parts_left;
+    int64_t part = (int64_t)share * pool->parts_per_share + place;
     int begin = (int)(pool->count * part / parts), end = (int)(pool->count * (part + 1) / parts);
     if (begin < end)
         pool->task(pool->data, begin, end);
@@ -86,9 +88,9 @@ static void work(ThreadPool *pool, int own_share)
         int share = (own_share + i) % pool->size;
         atomic_int *left = &pool->shares[share].parts_left;
         int taken = 0;
-        for (int seen = atomic_load(left); seen > 0; seen = atomic_load(left))
-            if (atomic_compare_exchange_weak(left, &seen, seen - 1)) {
-                run_part(pool, share, seen);
+        for (int seen = atomic_load(left); seen % PART_PLACES; seen = atomic_load(left))
+            if (atomic_compare_exchange_weak(left, &seen, seen - 1 + (i ? 0 : PART_PLACES))) {
+                run_part(pool, share, seen / PART_PLACES + (i ? seen % PART_PLACES - 1 : 0));
                 taken++;
             }
         count_finished(pool, taken);

@@ -148,7 +148,7 @@ Test(races, junction_levels)
     expect_same_bytes_everywhere(
         NULL,
         "{'frames': {'start': 1, 'end': 2}, 'stages': ["
-        " {'kind': 'sample.orb', 'params': {'radials': 6, 'rings': 3, 'segments': 1}},"
+        " {'kind': 'sample.orb', 'params': {'radials': 12, 'rings': 8, 'segments': 1}},"
         " {'kind': 'web.animate', 'params': {'wind': [1, 0, 0], 'substeps': 1, 'stretch': 0.2}}]}");
 }
 
