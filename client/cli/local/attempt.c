@@ -16,7 +16,8 @@ typedef struct {
 static void on_progress(void *data, double fraction)
 {
     Attempt *attempt = data;
-    double now = attempt->pulse->last_progress = clock_seconds();
+    double now = clock_seconds();
+    attempt->pulse->last_progress = now;
     if (now < attempt->last_shown + SECONDS_BETWEEN_PROGRESS)
         return;
     attempt->last_shown = now;
