@@ -32,13 +32,20 @@ FUNC Float8 edge_along(EdgeTerms terms, Float8 root)
            select8(is_above, terms.linear + root, terms.quadratic);
 }
 
+FUNC Float8 edge_demand(Vec3x8 start, Vec3x8 edge, Float8 height, Float8 end_height, Float8 along)
+{
+    along = clamp8(along, 0, 1);
+    Vec3x8 point = vec3x8_add_scaled(start, edge, along);
+    return (height + along * (end_height - height)) / vec3x8_dot(point, point);
+}
+
 /* NaN for the tangent point itself. */
 FUNC Float8 point_demand(Vec3x8 point, Vec3x8 normal)
 {
     return vec3x8_dot(point, normal) / vec3x8_dot(point, point);
 }
 
-FUNC Float8 triangle_demands(GLOBAL const DiscLeaf *leaf, Vec3x8 foot, Vec3x8 normal)
+FUNC Float8 triangle_demands(GLOBAL const BoxGroup *leaf, Vec3x8 foot, Vec3x8 normal)
 {
     Vec3x8 a = vec3x8_sub(vec3x8_load(leaf->corners[0]), foot),
            b = vec3x8_sub(vec3x8_load(leaf->corners[1]), foot),
@@ -48,24 +55,21 @@ FUNC Float8 triangle_demands(GLOBAL const DiscLeaf *leaf, Vec3x8 foot, Vec3x8 no
     EdgeTerms first = edge_terms(a, ab, up_a, up_b), second = edge_terms(b, bc, up_b, up_c),
               third = edge_terms(c, ca, up_c, up_a);
     Float8 root_ab = edge_root(first), root_bc = edge_root(second), root_ca = edge_root(third);
-    Vec3x8 area = vec3x8_cross(ab, bc);
-    Float8 zero = splat8(0.0f), height = vec3x8_dot(area, a),
-           length = sqrt8(vec3x8_dot(area, area));
+    Vec3x8 facing = vec3x8_load(leaf->axes[0]);
+    Float8 zero = splat8(0.0f), height = vec3x8_dot(facing, a);
     Float8 along_ab = edge_along(first, root_ab), along_bc = edge_along(second, root_bc),
            along_ca = edge_along(third, root_ca);
 
     /* A ball touches the plane in the direction halfway between its normal and the plane's. */
-    Vec3x8 toward = vec3x8_add_scaled(area, normal, select8(less8(height, zero), -length, length));
+    Vec3x8 toward = vec3x8_add_scaled(facing, normal,
+                                      select8(less8(height, zero), splat8(-1.0f), splat8(1.0f)));
     Vec3x8 across_a = vec3x8_cross(toward, a);
     Float8 inside = min8(min8(vec3x8_dot(across_a, ab), vec3x8_dot(across_a, ca)),
                          vec3x8_dot(vec3x8_cross(toward, b), bc));
     Float8 most = max8(vec3x8_dot(toward, normal) / (height + height), zero);
     most = select8(less8(zero, inside), most, zero);
 
-    Vec3x8 on_ab = vec3x8_add_scaled(a, ab, clamp8(along_ab, 0, 1)),
-           on_bc = vec3x8_add_scaled(b, bc, clamp8(along_bc, 0, 1)),
-           on_ca = vec3x8_add_scaled(c, ca, clamp8(along_ca, 0, 1));
-    most = max8(point_demand(on_ab, normal), most);
-    most = max8(point_demand(on_bc, normal), most);
-    return max8(point_demand(on_ca, normal), most);
+    most = max8(edge_demand(a, ab, up_a, up_b, along_ab), most);
+    most = max8(edge_demand(b, bc, up_b, up_c, along_bc), most);
+    return max8(edge_demand(c, ca, up_c, up_a, along_ca), most);
 }

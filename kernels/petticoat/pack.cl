@@ -1,20 +1,21 @@
+#include "petticoat/ball_search.h"
 #include "petticoat/fans.h"
 #include "petticoat/tally.h"
-#include "petticoat/tangent_balls.h"
 
-KERNEL pack_fit_leaves(int item, PackSpace space, GLOBAL const float *garment,
-                       GLOBAL const float *body, GLOBAL DiscNode *nodes, GLOBAL DiscLeaf *leaves)
+KERNEL pack_fit_twigs(int twig, int leaf_count, int garment_leaves, PackSpace space,
+                      GLOBAL const float *garment, GLOBAL const float *body,
+                      GLOBAL const LeafPoints *points, GLOBAL BoxGroup *groups)
 {
-    Scenery scenery = scenery_of(space, garment, body);
-    discs_fit_leaf(nodes, leaves + item, &scenery);
+    int first = groups[leaf_count + twig].first_child;
+    boxes_fit_triangles(groups + first, groups[leaf_count + twig].count, points + first,
+                        scenery_of(space, garment, first < garment_leaves ? garment : body));
+    boxes_fit_groups(groups, leaf_count + twig);
 }
 
-KERNEL pack_fit_nodes(int item, DiscPass pass, GLOBAL DiscNode *nodes)
+KERNEL pack_fit_groups(int item, int first, int run, GLOBAL BoxGroup *groups)
 {
-    int tree = item >= pass.garment_items;
-    int first = pass.first[tree] + (item - tree * pass.garment_items) * pass.run[tree];
-    for (int i = pass.run[tree] - 1; i >= 0; i--)
-        discs_fit_node(nodes, nodes + first + i);
+    for (int i = 0; i < run; i++)
+        boxes_fit_groups(groups, first + item * run + i);
 }
 
 FUNC void load_triangles(int eight, int triangle_count, GLOBAL const int32_t *triangles,
@@ -138,57 +139,65 @@ FUNC void balls_stand(Balls *balls, Vec3x8 points, float lift, Float8 inverse_di
     balls_place(balls);
 }
 
-/* Where the body is nearer than the clearance, a lifted ball would start inside it. */
-FUNC Mask8 lift_is_blocked(Vec3x8 points, Vec3x8 normals, PackRules rules,
-                           GLOBAL const DiscNode *nodes, GLOBAL const DiscLeaf *leaves)
+/* Whether the body may be within the clearance of some of these points. */
+FUNC bool body_is_near(Scenery scenery, GLOBAL const int32_t *members, int count, float clearance,
+                       const BoxTrees *trees)
 {
-    Vec3 middle = middle_between(points, points);
-    Vec3x8 offsets = vec3x8_sub(points, vec3x8_splat(middle));
-    if (!ball_nears_leaf(middle,
-                         sqrt_f(greatest8(vec3x8_dot(offsets, offsets))) + 1.01f * rules.clearance,
-                         nodes, rules.body_root))
-        return less8(splat8(0.0f), splat8(0.0f));
+    Vec3x8 low = scenery_points(scenery, members), high = low;
+    for (int i = 8; i < count; i += 8) {
+        Vec3x8 points = scenery_points(scenery, members + i);
+        low = vec3x8_min(low, points);
+        high = vec3x8_max(high, points);
+    }
+    Vec3 least = vec3x8_least(low), middle = vec3_lerp(least, vec3x8_greatest(high), 0.5f);
+    return ball_nears_body(middle, 1.01f * (vec3_distance(middle, least) + clearance), trees);
+}
+
+/* Where the body is nearer than the clearance, a lifted ball would start inside it. */
+FUNC Mask8 lift_is_blocked(Vec3x8 points, Vec3x8 normals, float clearance, const BoxTrees *trees)
+{
     Balls small;
-    Float8 inverse_diameter = splat8(1 / rules.clearance);
+    Float8 inverse_diameter = splat8(1 / clearance);
     small.accuracy = 0;
-    small.slight = rules.clearance;
-    store8(small.contacts, splat8(-1.0f));
+    small.slight = clearance;
     set_rows(small.normals, normals);
     balls_stand(&small, points, 0, inverse_diameter);
-    balls_search(&small, nodes, leaves, rules.body_root, rules.body_root);
+    balls_search(&small, trees, trees->tops.body_roots);
     return less8(inverse_diameter, load8(small.inverse_diameters));
 }
 
 /* With the clamps, `radii` starts as pack_least_focus() left it. */
 KERNEL pack_balls(int item, PackSpace space, PackRules rules, GLOBAL const float *garment,
-                  GLOBAL const float *body, GLOBAL const DiscNode *nodes,
-                  GLOBAL const DiscLeaf *leaves, GLOBAL const int32_t *packets,
+                  GLOBAL const BoxGroup *groups, GLOBAL const int32_t *packets,
                   GLOBAL const float *inward, GLOBAL float *radii)
 {
-    Scenery scenery = scenery_of(space, garment, body);
+    Scenery scenery = scenery_of(space, garment, garment);
+    BoxTrees trees = {groups, rules.tops};
+    int first = item * rules.run, end = min_i(first + rules.run, rules.packet_count);
+    bool may_be_blocked = rules.clamp && body_is_near(scenery, packets + 8 * first,
+                                                      8 * (end - first), rules.clearance, &trees);
     Balls balls;
     balls.accuracy = rules.accuracy;
     balls.slight = rules.slight;
-    store8(balls.contacts, splat8(-1.0f));
-    int end = min_i((item + 1) * rules.run, rules.packet_count);
-    for (int packet = item * rules.run; packet < end; packet++) {
+    for (int packet = first; packet < end; packet++) {
         GLOBAL const int32_t *indices = packets + 8 * packet;
-        Vec3x8 points = scenery_points(&scenery, indices),
+        Vec3x8 points = scenery_points(scenery, indices),
                normals = VEC3X8_GATHER(inward, indices, 0);
         Float8 none = splat8(NO_ROOM), inverse_radii = splat8(1 / rules.max_radius);
-        if (rules.clamp) {
+        if (rules.clamp)
             inverse_radii = max8(GATHER_NUMBERS(radii, indices, 1), inverse_radii);
-            inverse_radii = select8(lift_is_blocked(points, normals, rules, nodes, leaves), none,
+        if (may_be_blocked)
+            inverse_radii = select8(lift_is_blocked(points, normals, rules.clearance, &trees), none,
                                     inverse_radii);
-        }
         Mask8 has_direction = less8(splat8(0.0f), vec3x8_dot(normals, normals));
         set_rows(balls.normals, normals);
         balls_stand(&balls, points, rules.clearance,
                     select8(has_direction, 0.5f / (1.0f / inverse_radii + rules.accuracy), none));
-        balls_try_contacts(&balls, leaves, rules.last_leaf);
-        if (packet == item * rules.run)
-            balls_dive_until_settled(&balls, nodes, leaves, rules.body_root, rules.garment_root);
-        balls_search(&balls, nodes, leaves, rules.garment_root, rules.body_root);
+        if (packet == first)
+            balls_dive_until_settled(&balls, &trees);
+        else
+            balls_keep_out(&balls, balls.contacts);
+        balls_search(&balls, &trees, rules.tops.root_count);
         float sizes[8];
         store8(sizes, balls_radii(&balls) / space.scale);
         for (int lane = 0; lane < 8; lane++)

@@ -10,6 +10,17 @@ FUNC void set_rows(float *rows, Vec3x8 a)
     store8(rows + 16, a.z);
 }
 
+FUNC void set_lane(float *rows, int lane, Vec3 a)
+{
+    rows[lane] = a.x;
+    rows[8 + lane] = a.y;
+    rows[16 + lane] = a.z;
+}
+
+/* And the loads. */
+#define ROWS(rows) vec3x8(load8(rows), load8((rows) + 8), load8((rows) + 16))
+#define LANE_OF(rows, lane) vec3((rows)[lane], (rows)[8 + (lane)], (rows)[16 + (lane)])
+
 /* At eight indices, which may be in any memory. */
 #define GATHER_NUMBERS(numbers, i, stride)                                            \
     make8((numbers)[(stride) * (size_t)(i)[0]], (numbers)[(stride) * (size_t)(i)[1]], \

@@ -36,7 +36,8 @@ KERNEL slopes_relax(int tile, int is_first, int member_count, GLOBAL const int32
     for (uint32_t stale = is_disturbed ? 0 : had_changed[tile]; stale; stale &= stale - 1)
         after[members[lowest_set_bit(stale)]] = before[members[lowest_set_bit(stale)]];
 
-    float values[TILE_POINTS];
+    float values[TILE_POINTS + 1];
+    values[IN_ANOTHER_TILE] = -INFINITY;
     uint32_t lowered = 0;
     for (int place = 0; place < count; place++) {
         int point = members[place];
@@ -52,11 +53,12 @@ KERNEL slopes_relax(int tile, int is_first, int member_count, GLOBAL const int32
         int place = lowest_set_bit(lowered), point = members[place];
         changed |= lowered;
         lowered &= lowered - 1;
-        for (int i = offsets[point], end = offsets[point + 1]; i < end; i++)
-            if (places[i] != IN_ANOTHER_TILE && values[place] + rises[i] < values[places[i]]) {
-                values[places[i]] = values[place] + rises[i];
-                lowered |= 1U << places[i];
-            }
+        float own = values[place];
+        for (int i = offsets[point], end = offsets[point + 1]; i < end; i++) {
+            float most = own + rises[i], was = values[places[i]];
+            lowered |= (uint32_t)(most < was) << places[i] % TILE_POINTS;
+            values[places[i]] = min_f(most, was);
+        }
     }
     has_changed[tile] = changed | lowered;
     for (int place = 0; place < count; place++)

@@ -5,4 +5,4 @@
 
 /* A tile is points that lie close together. A neighbour's place in its own tile is given only to
  * points of that tile. */
-enum { TILE_POINTS = 32, IN_ANOTHER_TILE = 255 };
+enum { TILE_POINTS = 32, IN_ANOTHER_TILE = TILE_POINTS };

@@ -1,9 +1,9 @@
 core_sources += files(
   'bearings.c',
+  'box_tree.c',
   'chart.c',
   'checker.c',
   'connect.c',
-  'disc_tree.c',
   'distances.c',
   'drape.c',
   'flounces.c',

@@ -22,12 +22,10 @@ static void set_rules(Packer *packer, const PackSettings *settings)
 {
     const Surface *surface = &packer->outfit->surface;
     float scale = surface->scale;
-    packer->space = (PackSpace){surface->triangles[0], scale, surface->point_count};
+    packer->space = (PackSpace){surface->triangles[0], scale};
     /* These bounds keep a ball's sums within single precision. */
     packer->rules = (PackRules){
-        .garment_root = packer->tree.roots[PORT_GARMENT],
-        .body_root = packer->tree.roots[PORT_BODY],
-        .last_leaf = packer->tree.leaf_count - 1,
+        .tops = packer->tree.tops,
         .packet_count = (packer->slopes->member_count + 7) / 8,
         .run = PACKETS_PER_RUN,
         .clearance = clamp_f((float)settings->clearance * scale, 1e-6f, 1e4f),
@@ -67,7 +65,7 @@ bool packer_open(const StageContext *context, Outfit *outfit, const Slopes *slop
 {
     const Surface *surface = &outfit->surface;
     *packer = (Packer){outfit, slopes, settings->smoothing};
-    if (!disc_tree_build(context, surface, &packer->tree, error) ||
+    if (!box_tree_build(context, surface, &packer->tree, error) ||
         !upload_faces(packer, context->scratch, error))
         return false;
     set_rules(packer, settings);
@@ -115,13 +113,13 @@ void packer_pack(const Packer *packer, double frame, Buffer *radius, Buffer *inw
     Outfit *outfit = packer->outfit;
     Device *device = outfit->device;
     Buffer *garment = feed_frame(&outfit->garment, frame), *body = feed_frame(&outfit->body, frame);
-    disc_tree_refit(&packer->tree, device, packer->space, garment, body);
     find_directions(packer, garment);
     if (packer->rules.clamp)
         find_foci(packer);
+    box_tree_refit(&packer->tree, device, packer->space, garment, body);
     int runs = (packer->rules.packet_count - 1) / packer->rules.run + 1;
-    launch_pack_balls(device, runs, packer->space, packer->rules, garment, body, packer->tree.nodes,
-                      packer->tree.leaves, packer->slopes->members, packer->inward, packer->radius);
+    launch_pack_balls(device, runs, packer->space, packer->rules, garment, packer->tree.groups,
+                      packer->slopes->members, packer->inward, packer->radius);
     if (packer->rules.clamp) {
         slopes_measure(packer->slopes, garment, NULL);
         slopes_limit(packer->slopes, packer->radius);

@@ -1,7 +1,7 @@
 /* Packs a ball against each point of a garment, on a device. */
 #pragma once
 
-#include "stages/petticoat/disc_tree.h"
+#include "stages/petticoat/box_tree.h"
 #include "stages/petticoat/slopes.h"
 
 /* A work-item takes a run of packets of eight points, each starting from the last one's contacts.
@@ -21,7 +21,7 @@ typedef struct {
     Outfit *outfit;
     const Slopes *slopes;
     int smoothing;
-    DiscTree tree;
+    BoxTree tree;
     PackSpace space;
     PackRules rules;
     Buffer *weld, *triangles, *corners, *faces, *inverse_foci, *normals[2], *inward, *radius;

@@ -12,8 +12,17 @@ static bool order_members(Slopes *slopes, int32_t *members, Arena *arena, Error 
             members[slopes->member_count++] = point;
     slopes->tile_count = (slopes->member_count + TILE_POINTS - 1) / TILE_POINTS;
     ArenaMark mark = arena_mark(arena);
+    float *squat = ARENA_UNFILLED(arena, float, 3 * (size_t)surface->point_count);
+    if (!arena_ok(arena, error))
+        return false;
+    /* Folds run down a skirt, so points above one another have much the same ball. */
+    for (int point = 0; point < surface->point_count; point++) {
+        Vec3 at = vec3_load(surface->rest, point);
+        vec3_store(squat, point,
+                   vec3_add_scaled(at, surface->up, -0.55f * vec3_dot(at, surface->up)));
+    }
     BvhTree clusters;
-    if (!cluster_points(slopes->outfit->device, members, slopes->member_count, surface->rest, arena,
+    if (!cluster_points(slopes->outfit->device, members, slopes->member_count, squat, arena,
                         &clusters, error))
         return false;
     for (int i = 0; i < 8 * clusters.leaf_count; i++)
