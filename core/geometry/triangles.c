@@ -45,6 +45,14 @@ static bool fan_covers(const Ring *ring, int length)
     return true;
 }
 
+/* The usual case of that, for less: a quad whose halves face the same way. */
+static bool is_plain_quad(const Ring *ring)
+{
+    Vec3d origin = corner_position(ring, 0), diagonal = vec3d_sub(corner_position(ring, 2), origin);
+    return vec3d_dot(vec3d_cross(vec3d_sub(corner_position(ring, 1), origin), diagonal),
+                     vec3d_cross(diagonal, vec3d_sub(corner_position(ring, 3), origin))) > 0;
+}
+
 static bool same_place(Vec3d a, Vec3d b)
 {
     return a.x == b.x && a.y == b.y && a.z == b.z;
@@ -102,6 +110,11 @@ static bool split_face(Ring *ring, const IndexLists *faces, int face, Triangles 
 {
     int length = index_list_length(faces, face);
     ring->indices = index_list(faces, face);
+    if (length == 4 && is_plain_quad(ring)) {
+        emit(triangles, faces, face, 0, 1, 2);
+        emit(triangles, faces, face, 0, 2, 3);
+        return true;
+    }
     if (length > 3)
         ring->normal = area_normal(ring, length);
     if (length == 3 || fan_covers(ring, length)) {

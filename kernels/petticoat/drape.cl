@@ -1,4 +1,4 @@
-/* The grid's three launches are narrow because it is small, whatever the garment. */
+/* The grid's two launches are narrow because it is small, whatever the garment. */
 #include "petticoat/drape.h"
 
 #include "lib/float8.h"
@@ -27,16 +27,15 @@ KERNEL drape_gather(int cell, float scale, GLOBAL const int32_t *offsets,
                                    scale * radius, count, 0.0f, 0.0f, 0.0f));
 }
 
-KERNEL drape_blur_around(int cell, GLOBAL const float *cells, GLOBAL float *blurred)
+FUNC Float8 blurred_around(GLOBAL const float *row, int column)
 {
-    int column = cell % DRAPE_COLUMNS;
     Float8 sum = splat8(0.0f);
     for (int i = 0; i <= 2 * BLUR_REACH; i++) {
         int other = column + i - BLUR_REACH;
         other += other < 0 ? DRAPE_COLUMNS : other < DRAPE_COLUMNS ? 0 : -DRAPE_COLUMNS;
-        sum += load8(cells + 8 * (cell - column + other)) * blur_weights[i];
+        sum += load8(row + 8 * other) * blur_weights[i];
     }
-    store8(blurred + 8 * cell, sum);
+    return sum;
 }
 
 /* The grid is mirrored at the waist and hem. */
@@ -44,19 +43,22 @@ CONSTANT int mirrored_rows[DRAPE_ROWS + 2 * BLUR_REACH] = {2, 1, 0, 0, 1,  2,  3
                                                            6, 7, 8, 9, 10, 11, 11, 10, 9};
 
 /* Sums become means. Each cell has four of its own, and then the four of the cell below. */
-KERNEL drape_blur_down(int cell, GLOBAL const float *cells, GLOBAL float *means)
+KERNEL drape_blur(int column, GLOBAL const float *cells, GLOBAL float *means)
 {
-    int row = cell / DRAPE_COLUMNS;
-    Float8 sum = splat8(0.0f);
-    for (int i = 0; i <= 2 * BLUR_REACH; i++)
-        sum += load8(cells + 8 * (cell + (mirrored_rows[row + i] - row) * DRAPE_COLUMNS)) *
-               blur_weights[i];
-    float mean[8];
-    store8(mean, sum * (1 / max_f(lane8(sum, 4), 1e-9f)));
-    for (int i = 0; i < 4; i++)
-        means[8 * cell + i] = mean[i];
-    for (int i = 0; i < 4 && row > 0; i++)
-        means[8 * (cell - DRAPE_COLUMNS) + 4 + i] = mean[i];
+    float rows[DRAPE_ROWS][8];
+    for (int row = 0; row < DRAPE_ROWS; row++)
+        store8(rows[row], blurred_around(cells + 8 * DRAPE_COLUMNS * row, column));
+    for (int row = 0, cell = column; row < DRAPE_ROWS; row++, cell += DRAPE_COLUMNS) {
+        Float8 sum = splat8(0.0f);
+        for (int i = 0; i <= 2 * BLUR_REACH; i++)
+            sum += load8(rows[mirrored_rows[row + i]]) * blur_weights[i];
+        float mean[8];
+        store8(mean, sum * (1 / max_f(lane8(sum, 4), 1e-9f)));
+        for (int i = 0; i < 4; i++)
+            means[8 * cell + i] = mean[i];
+        for (int i = 0; i < 4 && row > 0; i++)
+            means[8 * (cell - DRAPE_COLUMNS) + 4 + i] = mean[i];
+    }
 }
 
 typedef struct {
@@ -98,32 +100,31 @@ FUNC Balls8 balls_at(int eight, DrapeRules rules, GLOBAL const float *inward,
     return own;
 }
 
-/* This is apart from the next so that the processor can overlap several items' divisions. */
-KERNEL drape_aim(int eight, DrapeRules rules, GLOBAL const DrapeSpots *spots,
-                 GLOBAL const float *cells, GLOBAL const float *inward, GLOBAL const float *radii,
-                 GLOBAL DrapeAims *aims)
+/* For eight garment points: their balls' centres, and where they would like to be. */
+typedef struct {
+    Vec3x8 centre, aim;
+    Float8 trust; /* in their neighbours */
+} Aims;
+
+FUNC Aims aims_of(Balls8 own, Balls8 mean, float amount)
 {
-    Balls8 own = balls_at(eight, rules, inward, radii), mean = mean_at(cells, spots + eight);
     /* Where the offsets nearby point many ways, as among deep folds, their mean says little. */
     Float8 agreement = vec3x8_dot(mean.centre, own.centre) / (mean.radius * own.radius);
     Float8 trust = clamp8((agreement - 0.6f) * 5.0f, 0, 1);
-    vec3x8_store(aims[eight].centres, own.centre);
-    vec3x8_store(
-        aims[eight].aims,
-        vec3x8_add_scaled(own.centre, vec3x8_sub(mean.centre, own.centre), rules.amount * trust));
-    store8(aims[eight].trusts, trust);
+    Aims aims = {own.centre,
+                 vec3x8_add_scaled(own.centre, vec3x8_sub(mean.centre, own.centre), amount * trust),
+                 trust};
+    return aims;
 }
 
-/* The unit directions are rows of x, y and z for each eight points. */
-KERNEL drape_eights(int eight, DrapeRules rules, GLOBAL const DrapeSpots *spots,
-                    GLOBAL const DrapeAims *aims, GLOBAL const float *radii, GLOBAL float *depths,
-                    GLOBAL float *directions)
+FUNC void drape_eight(int eight, DrapeRules rules, const Aims *aims, GLOBAL const DrapeSpots *spots,
+                      GLOBAL const float *radii, GLOBAL float *depths, GLOBAL float *directions)
 {
-    Vec3x8 centre = vec3x8_load(aims[eight].centres), aim = vec3x8_load(aims[eight].aims);
+    Vec3x8 centre = aims->centre, aim = aims->aim;
     Float8 freedom = load8(radii + 8 * (size_t)eight) * (rules.scale * FREEDOM), one = splat8(1.0f);
     Float8 share = max8(load8(spots[eight].deepest) / sqrt8(vec3x8_dot(aim, aim)), splat8(0.9f));
     share = min8(share, splat8(rules.depth));
-    share -= (one - load8(aims[eight].trusts)) * max8(share - DEPTH_IN_FOLDS, splat8(0.0f));
+    share -= (one - aims->trust) * max8(share - DEPTH_IN_FOLDS, splat8(0.0f));
     Vec3x8 pull = vec3x8_sub(vec3x8_scale(aim, max8(share, one)), centre);
     /* A soft limit, so that no crease shows where it takes hold. */
     Float8 excess = vec3x8_dot(pull, pull) * (one / (freedom * freedom));
@@ -133,4 +134,19 @@ KERNEL drape_eights(int eight, DrapeRules rules, GLOBAL const DrapeSpots *spots,
     store8(depths + 8 * (size_t)eight,
            max8(length * (min8(share, one) / give), splat8(1e-15f)) * (1 / rules.scale));
     vec3x8_store(directions + 24 * (size_t)eight, vec3x8_scale(way, 1.0f / length));
+}
+
+/* The unit directions are rows of x, y and z for each eight points. The steps are apart so that the
+ * processor can overlap their divisions. */
+KERNEL drape_points(int item, DrapeRules rules, GLOBAL const DrapeSpots *spots,
+                    GLOBAL const float *cells, GLOBAL const float *inward,
+                    GLOBAL const float *radii, GLOBAL float *depths, GLOBAL float *directions)
+{
+    Aims aims[DRAPE_RUN];
+    int first = item * rules.run, count = min_i(rules.run, (rules.point_count + 7) / 8 - first);
+    for (int i = 0; i < count; i++)
+        aims[i] = aims_of(balls_at(first + i, rules, inward, radii),
+                          mean_at(cells, spots + first + i), rules.amount);
+    for (int i = 0; i < count; i++)
+        drape_eight(first + i, rules, &aims[i], spots, radii, depths, directions);
 }

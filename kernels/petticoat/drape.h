@@ -14,14 +14,11 @@ typedef struct {
     float deepest[8]; /* beyond this the layers would near the axis, and meet those opposite */
 } DrapeSpots;
 
-/* For eight garment points: their balls' centres, and where they would like to be. */
-typedef struct {
-    float centres[24], aims[24];
-    float trusts[8]; /* in their neighbours */
-} DrapeAims;
+/* The most eights of points that one item takes. */
+enum { DRAPE_RUN = 8 };
 
 typedef struct {
-    int32_t point_count;
+    int32_t point_count, run;
     float scale;
     float depth;  /* as a share of the radius */
     float amount; /* from 0 for none to 1 */

@@ -14,7 +14,9 @@ enum { SECTORS = 32 };
 typedef struct {
     const Surface *surface;
     Chart *chart;
+    const NumberList *given; /* the points of each end */
     Vec3 middle, axis, apex;
+    Bearings bearings;
     float nearest[SECTORS], farthest[SECTORS]; /* of the points, from the apex */
     float least, most;
     Distances distances[2]; /* from the waist and from the hem */
@@ -66,20 +68,28 @@ static float from_apex(const Survey *survey, int point)
     return vec3_distance(rest_point(survey, point), survey->apex);
 }
 
-static void measure_around(Survey *survey)
+static void measure_around(void *data, int begin, int end)
 {
-    Vec3 axis = survey->axis;
-    Bearings own = bearings_of(survey->surface, survey->middle, axis);
+    const Survey *survey = data;
+    Bearings own = survey->bearings;
+    for (int point = begin; point < end; point++) {
+        if (!surface_uses(survey->surface, point))
+            continue;
+        Vec3 offset = vec3_sub(rest_point(survey, point), survey->middle);
+        float turn = atan2_f(vec3_dot(offset, own.front), vec3_dot(offset, own.side)) / (2 * PI_F);
+        survey->chart->around[point] = turn < 0 ? turn + 1 : turn;
+        survey->chart->girth[point] = vec3_length(vec3_reject(offset, survey->axis));
+    }
+}
+
+static void measure_sectors(Survey *survey)
+{
     survey->least = FLT_MAX;
     for (int sector = 0; sector < SECTORS; sector++)
         survey->nearest[sector] = FLT_MAX;
     for (int point = 0; point < survey->surface->point_count; point++) {
         if (!surface_uses(survey->surface, point))
             continue;
-        Vec3 offset = vec3_sub(rest_point(survey, point), survey->middle);
-        float turn = atan2_f(vec3_dot(offset, own.front), vec3_dot(offset, own.side)) / (2 * PI_F);
-        survey->chart->around[point] = turn < 0 ? turn + 1 : turn;
-        survey->chart->girth[point] = vec3_length(vec3_reject(offset, axis));
         int sector = sector_of(survey, point);
         float distance = from_apex(survey, point);
         survey->nearest[sector] = min_f(survey->nearest[sector], distance);
@@ -109,7 +119,7 @@ static float edge_facing(const Survey *survey, Vec3 from, Vec3 to, Vec3 opposite
     return vec3_dot(vec3_unit_or(vec3_reject(down, vec3_cross(along, out)), none), out);
 }
 
-static void find_end(Survey *survey, int end)
+static void find_end(const Survey *survey, int end, Distances *distances)
 {
     const Surface *surface = survey->surface;
     for (int corner = 0; corner < 3 * surface->triangle_count; corner++) {
@@ -121,23 +131,25 @@ static void find_end(Survey *survey, int end)
                                    rest_point(survey, triangle[(corner + 2) % 3]));
         if ((end == HEM ? facing : -facing) > 0.5f && !has_cloth_beyond(survey, end, from) &&
             !has_cloth_beyond(survey, end, to)) {
-            distances_start_at(&survey->distances[end], from);
-            distances_start_at(&survey->distances[end], to);
+            distances_start_at(distances, from);
+            distances_start_at(distances, to);
         }
     }
 }
 
-/* Returns how many points the end has. */
-static int measure_from_end(Survey *survey, int end, NumberList given)
+static void measure_from_ends(void *data, int first, int last)
 {
-    const Surface *surface = survey->surface;
-    for (int i = 0; i < given.count; i++)
-        distances_start_at(&survey->distances[end], surface->weld[(int)given.values[i]]);
-    if (given.count == 0)
-        find_end(survey, end);
-    int count = survey->distances[end].count;
-    distances_spread(&survey->distances[end]);
-    return count;
+    Survey *survey = data;
+    for (int end = first; end < last; end++) {
+        Distances distances = survey->distances[end];
+        NumberList given = survey->given[end];
+        for (int i = 0; i < given.count; i++)
+            distances_start_at(&distances, survey->surface->weld[(int)given.values[i]]);
+        if (given.count == 0)
+            find_end(survey, end, &distances);
+        *(end == WAIST ? &survey->chart->waist_points : &survey->chart->hem_points) = distances.count;
+        distances_spread(&distances);
+    }
 }
 
 /* A piece that lacks a waist or a hem goes by its distance from the apex. */
@@ -166,7 +178,7 @@ static float mean_length(const Survey *survey)
                  1e-3f * survey->surface->width);
 }
 
-bool chart_build(const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
+bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
                  Chart *chart, Error *error)
 {
     int count = surface->point_count;
@@ -176,16 +188,18 @@ bool chart_build(const Surface *surface, NumberList waist, NumberList hem, Arena
     Survey survey = {
         .surface = surface,
         .chart = chart,
+        .given = (NumberList[]){waist, hem},
         .middle = surface->middle,
         .distances = {distances_new(surface, arena), distances_new(surface, arena)},
     };
     if (!arena_ok(arena, error))
         return false;
-    survey.axis = choose_axis(&survey, (NumberList[]){waist, hem});
+    survey.axis = choose_axis(&survey, survey.given);
+    survey.bearings = bearings_of(surface, survey.middle, survey.axis);
     place_apex(&survey);
-    measure_around(&survey);
-    chart->waist_points = measure_from_end(&survey, WAIST, waist);
-    chart->hem_points = measure_from_end(&survey, HEM, hem);
+    device_parallel_for(device, count, measure_around, &survey);
+    measure_sectors(&survey);
+    device_parallel_for(device, 2, measure_from_ends, &survey);
     for (int point = 0; point < count; point++)
         chart->down[point] = share_of_the_way_down(&survey, point);
     chart->length = mean_length(&survey);
@@ -197,13 +211,14 @@ bool chart_is_crumpled(const Surface *surface, const Chart *chart)
 {
     double sum = 0;
     for (int i = 0; i < 3 * surface->triangle_count; i += 3) {
+        const int32_t *points = surface->triangles + i;
         float around = 0, down = 0;
-        for (int k = 0; k < 3; k++) {
-            int from = surface->triangles[i + k], to = surface->triangles[i + (k + 1) % 3];
-            around = max_f(around, abs_f(turn_between(chart->around[from], chart->around[to])));
-            down = max_f(down, abs_f(chart->down[to] - chart->down[from]));
-        }
-        sum += around > 0.2f ? around * down / 2 : 0;
+        for (int k = 0; k < 3; k++)
+            around = max_f(around, abs_f(turn_between(chart->around[points[k]],
+                                                      chart->around[points[(k + 1) % 3]])));
+        for (int k = 0; k < 3 && around > 0.2f; k++)
+            down = max_f(down, abs_f(chart->down[points[k]] - chart->down[points[(k + 1) % 3]]));
+        sum += around * down / 2;
     }
     return sum > 4;
 }

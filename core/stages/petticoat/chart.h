@@ -12,7 +12,7 @@ typedef struct {
 } Chart;
 
 /* `waist` and `hem` list valid point indices, or are empty for those edges to be found. */
-bool chart_build(const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
+bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
                  Chart *chart, Error *error);
 
 /* Whether triangles that reach a fifth of the way round cover the chart several times over. */

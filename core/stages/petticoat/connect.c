@@ -5,63 +5,90 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For each point, the corners that it is. */
-static void list_corners(const Surface *surface, IndexLists *fans)
-{
-    int corner_count = 3 * surface->triangle_count;
-    for (int corner = 0; corner < corner_count; corner++)
-        fans->offsets[surface->triangles[corner]]++;
-    for (int point = 0; point < fans->count; point++)
-        fans->offsets[point + 1] += fans->offsets[point];
-    for (int corner = corner_count - 1; corner >= 0; corner--)
-        fans->indices[--fans->offsets[surface->triangles[corner]]] = corner;
-}
-
-/* The corner that starts the same edge in another triangle, in either direction, or -1. `ends` has
- * the next and previous point of each of the fans' corners. */
-static int find_twin(const IndexLists *fans, const int32_t *ends, int corner, int hub, int tip)
-{
-    bool is_turned = index_list_length(fans, tip) < index_list_length(fans, hub);
-    int from = is_turned ? tip : hub, to = is_turned ? hub : tip;
-    for (int i = 2 * fans->offsets[from], end = 2 * fans->offsets[from + 1]; i < end; i++)
-        if (ends[i] == to) {
-            int own = fans->indices[i / 2], twin = i % 2 ? next_corner(next_corner(own)) : own;
-            if (twin != corner)
-                return twin;
-        }
-    return -1;
-}
-
 typedef struct {
     Surface *surface;
-    IndexLists fans;
+    IndexLists fans; /* for each point, the corners that it is */
     Vec3d inside;
     int32_t *twins;  /* of the corners */
     double *volumes; /* of the triangles, toward the inside */
     int32_t *piece;  /* the triangles of the piece in hand */
     int8_t *winding; /* 1 or -1, once a triangle has been reached */
-    int32_t *found;  /* like the wings: before winding, and then without repeats */
+    int32_t *found;  /* like the wings, but without repeats */
 } Winder;
 
-/* Gathers the triangles joined to `first`, winding them as it is wound; returns how many. */
-static int gather_piece(Surface *surface, Winder *winder, int first)
+/* Also lists the wings, as the triangles are wound now. */
+static void list_corners(const Surface *surface, IndexLists *fans)
 {
+    const int32_t *points = surface->triangles;
+    int32_t *offsets = fans->offsets, *corners = fans->indices, *wings = surface->wings.indices;
+    int corner_count = 3 * surface->triangle_count;
+    for (int corner = 0; corner < corner_count; corner++)
+        offsets[points[corner]]++;
+    for (int point = 0, count = fans->count; point < count; point++)
+        offsets[point + 1] += offsets[point];
+    for (int first = corner_count - 3; first >= 0; first -= 3) {
+        int own[3] = {points[first], points[first + 1], points[first + 2]};
+        for (int k = 0; k < 3; k++) {
+            size_t place = (size_t)--offsets[own[k]];
+            corners[place] = first + k;
+            wings[2 * place] = own[(k + 1) % 3];
+            wings[2 * place + 1] = own[(k + 2) % 3];
+        }
+    }
+}
+
+/* The corner that starts the edge from `from` to `to`, or back, in the first triangle that has it
+ * other than that of `corner`; or -1. */
+static inline int find_twin(const Winder *winder, int corner, int from, int to)
+{
+    const int32_t *wings = winder->surface->wings.indices, *corners = winder->fans.indices;
+    for (size_t i = (size_t)winder->fans.offsets[from]; i < (size_t)winder->fans.offsets[from + 1];
+         i++) {
+        if (wings[2 * i] == to && corners[i] != corner)
+            return corners[i];
+        if (wings[2 * i + 1] == to && previous_corner(corners[i]) != corner)
+            return previous_corner(corners[i]);
+    }
+    return -1;
+}
+
+/* A crowded point's edges are sought from their other ends, to bound the work. */
+static void find_twins(void *data, int begin, int end)
+{
+    const Winder winder = *(const Winder *)data;
+    const IndexLists *fans = &winder.fans;
+    for (int hub = begin; hub < end; hub++)
+        for (int i = fans->offsets[hub], count = index_list_length(fans, hub), last = i + count;
+             i < last; i++) {
+            int corner = fans->indices[i], tip = winder.surface->wings.indices[2 * (size_t)i];
+            winder.twins[corner] = count > 16 && index_list_length(fans, tip) < count
+                                       ? find_twin(&winder, corner, tip, hub)
+                                       : find_twin(&winder, corner, hub, tip);
+        }
+}
+
+/* Gathers the triangles joined to `first`, winding them as it is wound; returns how many. */
+static int gather_piece(const Winder *winder, int first)
+{
+    const int32_t *points = winder->surface->triangles, *twins = winder->twins;
+    int32_t *across = winder->surface->across, *piece = winder->piece;
+    int8_t *winding = winder->winding;
     int count = 1;
-    winder->piece[0] = first;
-    winder->winding[first] = 1;
+    piece[0] = first;
+    winding[first] = 1;
     for (int done = 0; done < count; done++) {
-        int triangle = winder->piece[done];
+        int triangle = piece[done];
         for (int corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
-            int twin = surface->across[corner] < 0 ? winder->twins[corner] : -1;
-            if (twin < 0)
+            int twin = twins[corner], other = twin / 3;
+            if (across[corner] >= 0 || twin < 0)
                 continue;
-            surface->across[corner] = twin / 3;
-            surface->across[twin] = triangle;
-            if (winder->winding[twin / 3])
+            across[corner] = other;
+            across[twin] = triangle;
+            if (winding[other])
                 continue;
-            bool agrees = surface->triangles[twin] != surface->triangles[corner];
-            winder->winding[twin / 3] = (int8_t)(winder->winding[triangle] * (agrees ? 1 : -1));
-            winder->piece[count++] = twin / 3;
+            bool agrees = points[twin] != points[corner];
+            winding[other] = (int8_t)(agrees ? winding[triangle] : -winding[triangle]);
+            piece[count++] = other;
         }
     }
     return count;
@@ -83,28 +110,13 @@ static void swap(int32_t *a, int32_t *b)
     *b = was;
 }
 
-static void list_ends(void *data, int begin, int end)
-{
-    const Winder *winder = data;
-    for (size_t i = (size_t)begin; i < (size_t)end; i++) {
-        int next = next_corner(winder->fans.indices[i]);
-        winder->found[2 * i] = winder->surface->triangles[next];
-        winder->found[2 * i + 1] = winder->surface->triangles[next_corner(next)];
-    }
-}
-
 static void survey_triangles(void *data, int begin, int end)
 {
     const Winder *winder = data;
-    for (int triangle = begin; triangle < end; triangle++) {
+    for (int triangle = begin; triangle < end; triangle++)
         winder->volumes[triangle] = volume_toward(winder->surface, triangle, winder->inside);
-        const int32_t *points = winder->surface->triangles + 3 * (size_t)triangle;
-        for (int k = 0, corner = 3 * triangle; k < 3; k++, corner++) {
-            winder->twins[corner] = find_twin(&winder->fans, winder->found, corner, points[k],
-                                              points[k == 2 ? 0 : k + 1]);
-            winder->surface->across[corner] = -1;
-        }
-    }
+    memset(winder->surface->across + 3 * (size_t)begin, -1,
+           3 * (size_t)(end - begin) * sizeof(int32_t));
 }
 
 /* So that each piece, on the whole, faces the point inside. */
@@ -113,7 +125,7 @@ static void choose_windings(Surface *surface, Winder *winder, bool flip)
     for (int first = 0; first < surface->triangle_count; first++) {
         if (winder->winding[first])
             continue;
-        int count = gather_piece(surface, winder, first);
+        int count = gather_piece(winder, first);
         double volume = 0;
         for (int i = 0; i < count; i++)
             volume += winder->winding[winder->piece[i]] * winder->volumes[winder->piece[i]];
@@ -155,39 +167,41 @@ static int compare_indices(const void *a, const void *b)
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-/* Returns how many are left. A few keep their order, and many are sorted, to bound the work. */
-static int drop_repeats(int32_t *indices, int count)
+/* Returns how many are kept. A few keep their order, and many are sorted, to bound the work. */
+static int copy_without_repeats(const int32_t *indices, int count, int32_t *copy)
 {
     bool are_many = count > 64;
-    if (are_many)
-        qsort(indices, (size_t)count, sizeof *indices, compare_indices);
+    if (are_many) {
+        indices = memcpy(copy, indices, (size_t)count * sizeof *copy);
+        qsort(copy, (size_t)count, sizeof *copy, compare_indices);
+    }
     int kept = 0;
+    uint64_t seen = 0; /* a bit for each hash */
     for (int i = 0; i < count; i++) {
         int index = indices[i], other = kept - 1;
-        while (other > 0 && !are_many && indices[other] != index)
+        uint64_t bit = (uint64_t)1 << ((uint32_t)index * 2654435761U >> 26);
+        while (seen & bit && other > 0 && !are_many && copy[other] != index)
             other--;
-        if (other < 0 || indices[other] != index)
-            indices[kept++] = index;
+        if (!(seen & bit) || copy[other] != index)
+            copy[kept++] = index;
+        seen |= bit;
     }
     return kept;
 }
 
 /* Leaves the number of each point's neighbours where their list is to end. */
-static void list_wings(void *data, int begin, int end)
+static void wind_wings(void *data, int begin, int end)
 {
-    const Winder *winder = data;
-    const Surface *surface = winder->surface;
+    const Winder winder = *(const Winder *)data;
+    IndexLists wings = winder.surface->wings;
     for (int point = begin; point < end; point++) {
-        int first = 2 * winder->fans.offsets[point], last = 2 * winder->fans.offsets[point + 1];
-        for (int wing = first; wing < last; wing += 2) {
-            const int32_t *corners =
-                surface->triangles + (size_t)(winder->fans.indices[wing / 2] / 3) * 3;
-            int own = (corners[1] == point) + 2 * (corners[2] == point);
-            surface->wings.indices[wing] = winder->found[wing] = corners[own == 2 ? 0 : own + 1];
-            surface->wings.indices[wing + 1] = winder->found[wing + 1] = corners[own ? own - 1 : 2];
-        }
-        surface->wings.offsets[point + 1] = last;
-        surface->neighbours.offsets[point + 1] = drop_repeats(winder->found + first, last - first);
+        int first = 2 * winder.fans.offsets[point], last = 2 * winder.fans.offsets[point + 1];
+        for (int wing = first; wing < last; wing += 2)
+            if (winder.winding[winder.fans.indices[wing >> 1] / 3] < 0)
+                swap(&wings.indices[wing], &wings.indices[wing + 1]);
+        wings.offsets[point + 1] = last;
+        winder.surface->neighbours.offsets[point + 1] =
+            copy_without_repeats(wings.indices + first, last - first, winder.found + first);
     }
 }
 
@@ -226,11 +240,11 @@ bool surface_connect(const StageContext *context, bool flip, Surface *surface, E
         return false;
     list_corners(surface, &winder.fans);
     winder.inside = point_inside(context, surface, body);
-    device_parallel_for(context->device, corners, list_ends, &winder);
+    device_parallel_for(context->device, points, find_twins, &winder);
     device_parallel_for(context->device, triangles, survey_triangles, &winder);
     choose_windings(surface, &winder, flip);
     device_parallel_for(context->device, triangles, wind_triangles, &winder);
-    device_parallel_for(context->device, points, list_wings, &winder);
+    device_parallel_for(context->device, points, wind_wings, &winder);
     for (int point = 0; point < points; point++)
         surface->neighbours.offsets[point + 1] += surface->neighbours.offsets[point];
     device_parallel_for(context->device, points, list_neighbours, &winder);

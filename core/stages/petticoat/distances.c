@@ -38,17 +38,21 @@ void distances_start_at(Distances *distances, int point)
 
 void distances_spread(Distances *distances)
 {
-    const IndexLists *neighbours = &distances->surface->neighbours;
+    IndexLists neighbours = distances->surface->neighbours;
     const float *points = distances->surface->rest;
-    while (distances->count > 0) {
-        int point = take(distances);
+    Distances own = *distances; /* which no write to its arrays can alias */
+    while (own.count > 0) {
+        int point = take(&own);
         Vec3 at = vec3_load(points, point);
-        float value = distances->values[point];
-        for (int i = neighbours->offsets[point]; i < neighbours->offsets[point + 1]; i++) {
-            int other = neighbours->indices[i];
+        float value = own.values[point];
+        for (int i = neighbours.offsets[point], end = neighbours.offsets[point + 1]; i < end; i++) {
+            int other = neighbours.indices[i];
+            if (own.values[other] <= value)
+                continue;
             float through = value + vec3_distance(at, vec3_load(points, other));
-            if (through < distances->values[other])
-                set(distances, other, through);
+            if (through < own.values[other])
+                set(&own, other, through);
         }
     }
+    *distances = own;
 }

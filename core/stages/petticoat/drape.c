@@ -34,7 +34,7 @@ static void list_members(const Surface *surface, const Chart *chart, IndexLists 
 Drape drape_new(const Outfit *outfit, const Chart *chart, float depth, float amount, Arena *arena)
 {
     const Surface *surface = &outfit->surface;
-    Drape drape = {outfit->device, {surface->point_count, surface->scale, depth, amount}};
+    Drape drape = {outfit->device, {surface->point_count, device_has_vector_items(outfit->device) ? DRAPE_RUN : 1, surface->scale, depth, amount}};
     size_t eights = ((size_t)surface->point_count + 7) / 8;
     DrapeSpots *spots = ARENA_ARRAY(arena, DrapeSpots, eights);
     IndexLists members = index_lists_new(arena, DRAPE_CELLS, surface->point_count);
@@ -46,8 +46,7 @@ Drape drape_new(const Outfit *outfit, const Chart *chart, float depth, float amo
     drape.spots = device_input(drape.device, spots, eights * sizeof *spots);
     drape.members = lists_to_device(drape.device, &members);
     drape.cells = device_scratch(drape.device, sizeof(float[DRAPE_CELLS][8]));
-    drape.spare = device_scratch(drape.device, sizeof(float[DRAPE_CELLS][8]));
-    drape.aims = device_scratch(drape.device, eights * sizeof(DrapeAims));
+    drape.means = device_scratch(drape.device, sizeof(float[DRAPE_CELLS][8]));
     drape.depths = outfit_rows(outfit, 1);
     drape.directions = outfit_rows(outfit, 3);
     return drape;
@@ -58,11 +57,8 @@ void drape_offsets(const Drape *drape, Buffer *inward, Buffer *radii)
     Device *device = drape->device;
     launch_drape_gather(device, DRAPE_CELLS, drape->rules.scale, drape->members.offsets,
                         drape->members.indices, inward, radii, drape->cells);
-    launch_drape_blur_around(device, DRAPE_CELLS, drape->cells, drape->spare);
-    launch_drape_blur_down(device, DRAPE_CELLS, drape->spare, drape->cells);
-    int eights = (drape->rules.point_count + 7) / 8;
-    launch_drape_aim(device, eights, drape->rules, drape->spots, drape->cells, inward, radii,
-                     drape->aims);
-    launch_drape_eights(device, eights, drape->rules, drape->spots, drape->aims, radii,
-                        drape->depths, drape->directions);
+    launch_drape_blur(device, DRAPE_COLUMNS, drape->cells, drape->means);
+    launch_drape_points(device, (drape->rules.point_count - 1) / (8 * drape->rules.run) + 1,
+                        drape->rules, drape->spots, drape->means, inward, radii, drape->depths,
+                        drape->directions);
 }

@@ -14,8 +14,8 @@ typedef struct {
     Device *device;
     DrapeRules rules;
     DeviceLists members; /* of each cell */
-    Buffer *spots, *cells, *spare, *aims;
-    Buffer *depths, *directions; /* the results: see drape_eights() */
+    Buffer *spots, *cells, *means;
+    Buffer *depths, *directions; /* the results: see drape_points() */
 } Drape;
 
 /* Check arena_ok(). */

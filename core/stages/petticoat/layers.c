@@ -156,7 +156,7 @@ static bool chart_garment(const StageContext *context, Outfit *outfit, Chart *ch
     return check_indices("waist", settings->waist, count, error) &&
            check_indices("hem", settings->hem, count, error) && read_weld(context, &weld, error) &&
            outfit_open(context, weld, false, outfit, error) &&
-           chart_build(&outfit->surface, settings->waist, settings->hem, context->scratch, chart,
+           chart_build(context->device, &outfit->surface, settings->waist, settings->hem, context->scratch, chart,
                        error);
 }
 

@@ -40,6 +40,11 @@ static inline int next_corner(int corner)
     return corner % 3 == 2 ? corner - 2 : corner + 1;
 }
 
+static inline int previous_corner(int corner)
+{
+    return corner % 3 == 0 ? corner + 2 : corner - 1;
+}
+
 static inline bool surface_uses(const Surface *surface, int point)
 {
     return index_list_length(&surface->wings, point) > 0;
