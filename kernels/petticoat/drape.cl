@@ -1,7 +1,7 @@
 /* The grid's two launches are narrow because it is small, whatever the garment. */
 #include "petticoat/drape.h"
 
-#include "lib/float8.h"
+#include "lib/lanes.h"
 
 /* How far from its ball's centre an offset may end, as a share of the radius. */
 #define FREEDOM 0.95f
@@ -66,19 +66,28 @@ typedef struct {
     Float8 radius;
 } Balls8;
 
+/* In the row above a point, and then in the row below. */
+FUNC Float8 mean_in_lane(GLOBAL const float *cells, GLOBAL const DrapeSpots *spots, int lane)
+{
+    Float8 left = load8(cells + 8 * spots->left[lane]);
+    return left + (load8(cells + 8 * spots->right[lane]) - left) * spots->across[lane];
+}
+
 FUNC Balls8 mean_at(GLOBAL const float *cells, GLOBAL const DrapeSpots *spots)
 {
-    float means[8][8];
-    for (int lane = 0; lane < 8; lane++) {
-        Float8 left = load8(cells + 8 * spots->left[lane]);
-        Float8 rows = left + (load8(cells + 8 * spots->right[lane]) - left) * spots->across[lane];
-        store8(means[lane], rows + (swap_halves8(rows) - rows) * spots->down[lane]);
-    }
-#define COLUMN(i)                                                                       \
-    make8(means[0][i], means[1][i], means[2][i], means[3][i], means[4][i], means[5][i], \
-          means[6][i], means[7][i])
-    Balls8 mean = {vec3x8(COLUMN(0), COLUMN(1), COLUMN(2)), COLUMN(3)};
-#undef COLUMN
+    Float8 rows[4];
+    for (int lane = 0; lane < 4; lane++)
+        rows[lane] = mean_in_lane(cells, spots, lane);
+    Float8x4 low = transpose_fours(rows[0], rows[1], rows[2], rows[3]);
+    for (int lane = 0; lane < 4; lane++)
+        rows[lane] = mean_in_lane(cells, spots, 4 + lane);
+    Float8x4 high = transpose_fours(rows[0], rows[1], rows[2], rows[3]);
+#define BLEND(field)                                                              \
+    (low_halves8(low.field, high.field) +                                         \
+     (high_halves8(low.field, high.field) - low_halves8(low.field, high.field)) * \
+         load8(spots->down))
+    Balls8 mean = {vec3x8(BLEND(a), BLEND(b), BLEND(c)), BLEND(d)};
+#undef BLEND
     return mean;
 }
 

@@ -1,6 +1,7 @@
 #include "petticoat/layers.h"
 
 #include "lib/noise.h"
+#include "petticoat/anchors.h"
 #include "petticoat/tally.h"
 
 /* Each layer point's share of the depth. All layers follow one wave, a little out of step. */
@@ -30,22 +31,15 @@ KERNEL layers_ruffle(int point, Ruffling ruffling, GLOBAL const LayerSpan *spans
     }
 }
 
-/* An anchor is eight numbers: a garment point's position, 0, its offset, and its depth. Short of
- * its full depth, a point turns back toward `inward`, along which a small enough step is clear. */
-KERNEL layers_anchor(int point, GLOBAL const float *garment, GLOBAL const float *inward,
-                     GLOBAL const float *directions, GLOBAL const float *full_depths,
-                     GLOBAL const float *depths, GLOBAL float *anchors, GLOBAL uint8_t *has_moved)
+/* Unless it takes all, the anchors are of this pose already. */
+KERNEL layers_anchor(int point, int takes_all, GLOBAL const float *garment,
+                     GLOBAL const float *inward, GLOBAL const float *directions,
+                     GLOBAL const float *full_depths, GLOBAL const float *depths,
+                     GLOBAL float *anchors, GLOBAL uint8_t *has_moved)
 {
-    GLOBAL float *anchor = anchors + 8 * (size_t)point;
-    float depth = depths[point];
-    Vec3 at = vec3_load(garment, (size_t)point);
-    Vec3 direction = vec3_load_lane(directions + 24 * (size_t)(point >> 3), point & 7);
-    if (depth < full_depths[point])
-        direction =
-            vec3_lerp(vec3_load(inward, (size_t)point), direction, depth / full_depths[point]);
-    has_moved[point] = anchor[7] != depth;
-    store8(anchor, make8(at.x, at.y, at.z, 0.0f, direction.x * depth, direction.y * depth,
-                         direction.z * depth, depth));
+    if (takes_all || note_move(point, anchors[8 * (size_t)point + 7], depths, has_moved))
+        store8(anchors + 8 * (size_t)point,
+               anchor_of(point, garment, inward, directions, full_depths, depths));
 }
 
 FUNC Vec3 anchor_position(GLOBAL const float *anchors, int point)

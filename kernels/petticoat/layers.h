@@ -3,6 +3,8 @@
 
 #include "lib/float8.h"
 
+enum { MAX_LAYERS = 32, MAX_TIERS = 8, MAX_SHEETS = MAX_LAYERS * MAX_TIERS };
+
 /* A point of the pattern, within a triangle of garment points. A corner of no weight repeats the
  * first. */
 typedef struct {

@@ -1,6 +1,7 @@
 programs += [
   'petticoat/crossings',
   'petticoat/drape',
+  'petticoat/gathers',
   'petticoat/hang',
   'petticoat/layers',
   'petticoat/pack',

@@ -3,6 +3,7 @@
 
 #include "lib/bvh_refit.h"
 #include "petticoat/fans.h"
+#include "petticoat/slopes.h"
 
 KERNEL repair_close(int point, float closed, GLOBAL const uint8_t *pierced, GLOBAL float *depths)
 {
@@ -10,28 +11,38 @@ KERNEL repair_close(int point, float closed, GLOBAL const uint8_t *pierced, GLOB
         depths[point] = min_f(depths[point], closed);
 }
 
-/* Each point has a list of the leaves that hang from it, and of which of their lanes do. */
-KERNEL repair_lower(int point, Lowering lowering, GLOBAL const int32_t *offsets,
-                    GLOBAL const int32_t *leaves, GLOBAL const uint8_t *lanes,
-                    GLOBAL const int32_t *blames, GLOBAL const float *garment,
-                    GLOBAL const float *inward, GLOBAL const int32_t *wing_offsets,
-                    GLOBAL const int32_t *wings, GLOBAL float *depths)
+/* Where the garment is so twisted that no direction is clear of it, layers are sewn to it. At the
+ * least depth, a glancing direction is no clearer than rounding. */
+FUNC float lowered_depth(Lowering lowering, const Fan *fan, Vec3 inward, float depth, bool closes)
 {
-    int blame = 0, closes = 0;
-    for (int i = offsets[point], end = offsets[point + 1]; i < end; i++) {
-        int own = blames[leaves[i]] & lanes[i];
-        blame |= own;
-        closes |= own & blames[leaves[i]] >> CLOSING_SHIFT;
+    if (lowering.may_sew && !fan_faces(fan, inward, depth > lowering.least ? 0.02f : 0.2f))
+        return 0;
+    return min_f(max_f(closes ? 0 : lowering.kept * depth, lowering.least), depth);
+}
+
+/* An item is a tile of the slopes. Each point has a list of the leaves that hang from it, and of
+ * which of their lanes do. */
+KERNEL repair_lower(int tile, Lowering lowering, int member_count, GLOBAL const int32_t *members,
+                    GLOBAL const int32_t *offsets, GLOBAL const int32_t *leaves,
+                    GLOBAL const uint8_t *lanes, GLOBAL const int32_t *blames,
+                    GLOBAL const float *garment, GLOBAL const float *inward,
+                    GLOBAL const int32_t *wing_offsets, GLOBAL const int32_t *wings,
+                    GLOBAL float *depths, GLOBAL uint32_t *has_changed)
+{
+    for (int place = 0; place < min_i(member_count - tile * TILE_POINTS, TILE_POINTS); place++) {
+        int point = members[tile * TILE_POINTS + place], blame = 0, closes = 0;
+        for (int i = offsets[point], end = offsets[point + 1]; i < end; i++) {
+            int own = blames[leaves[i]] & lanes[i];
+            blame |= own;
+            closes |= own & blames[leaves[i]] >> CLOSING_SHIFT;
+        }
+        if (!blame)
+            continue;
+        Fan fan = fan_of(point, garment, wing_offsets, wings, lowering.scale);
+        depths[point] = lowered_depth(lowering, &fan, vec3_load(inward, (size_t)point),
+                                      depths[point], closes != 0);
+        has_changed[tile] |= 1U << place;
     }
-    if (!blame)
-        return;
-    /* Where the garment is so twisted that no direction is clear of it, layers are sewn to it.
-     * At the least depth, a glancing direction is no clearer than rounding. */
-    Fan fan = fan_of(point, garment, wing_offsets, wings, lowering.scale);
-    float cosine = depths[point] > lowering.least ? 0.02f : 0.2f;
-    bool is_sewn = lowering.may_sew && !fan_faces(&fan, vec3_load(inward, (size_t)point), cosine);
-    float lowered = closes ? 0 : lowering.kept * depths[point];
-    depths[point] = is_sewn ? 0 : min_f(max_f(lowered, lowering.least), depths[point]);
 }
 
 /* Refits every leaf, and chooses those in doubt. Each has a list of the garment points that it

@@ -2,6 +2,8 @@
 #include "petticoat/shell.h"
 
 #include "lib/bvh_refit.h"
+#include "lib/lanes.h"
+#include "petticoat/anchors.h"
 #include "petticoat/falls.h"
 #include "petticoat/prisms.h"
 
@@ -11,12 +13,22 @@
 /* The layers' rows curve between a fall's corners, so it is this much larger on every side. */
 #define FALL_MARGIN 0.04f
 
-KERNEL shell_place(int point, GLOBAL const float *anchors, GLOBAL float *floors, GLOBAL float *caps)
+/* Sets the anchors too. `earlier_depths` is read only by TEST_AGAIN. */
+KERNEL shell_place(int point, int test, GLOBAL const float *garment, GLOBAL const float *inward,
+                   GLOBAL const float *directions, GLOBAL const float *full_depths,
+                   GLOBAL const float *earlier_depths, GLOBAL const float *depths,
+                   GLOBAL float *anchors, GLOBAL uint8_t *has_moved, GLOBAL float *floors,
+                   GLOBAL float *caps)
 {
-    Vec3 at = vec3_load(anchors + 8 * (size_t)point, 0);
+    GLOBAL float *anchor = anchors + 8 * (size_t)point;
+    if (test == TEST_MOVED && !note_move(point, anchor[7], depths, has_moved))
+        return;
+    if (test == TEST_AGAIN)
+        note_move(point, earlier_depths[point], depths, has_moved);
+    store8(anchor, anchor_of(point, garment, inward, directions, full_depths, depths));
+    Vec3 at = vec3_load(anchor, 0);
     vec3_store(floors, (size_t)point, at);
-    vec3_store(caps, (size_t)point,
-               vec3_add_scaled(at, vec3_load(anchors + 8 * (size_t)point + 4, 0), CAP_SHARE));
+    vec3_store(caps, (size_t)point, vec3_add_scaled(at, vec3_load(anchor + 4, 0), CAP_SHARE));
 }
 
 KERNEL shell_hang(int index, int first, FallRules rules, GLOBAL const int32_t *roots,
@@ -51,6 +63,14 @@ KERNEL shell_fit(int leaf, int test, GLOBAL const ShellLeaf *shell, GLOBAL const
         bvh_refit_leaf(floor_nodes, floor_leaves + leaf, floors);
     if (test != TEST_MOVED || moved)
         bvh_refit_leaf(cap_nodes, cap_leaves + leaf, caps);
+}
+
+/* A pass of bvh_passes() over the caps, and then over the floors if there are more items. */
+KERNEL shell_fit_nodes(int item, int first, int items, int run, GLOBAL BvhNode *floor_nodes,
+                       GLOBAL BvhNode *cap_nodes)
+{
+    for (int i = run - 1; i >= 0; i--)
+        bvh_refit_node(item < items ? cap_nodes : floor_nodes, first + item % items * run + i);
 }
 
 /* Prisms that share a rail lie round it, if each is the right way out. */
@@ -185,31 +205,35 @@ KERNEL shell_test(int leaf, ShellRules rules, GLOBAL const uint8_t *chosen,
                       (lanes & doubts) << DOUBT_SHIFT | (is_near_body ? VERDICT_NEAR_BODY : 0);
 }
 
-FUNC int32_t joined(GLOBAL const int32_t *flags, int first, int end)
+/* The bits of all the flags. */
+FUNC int32_t joined(GLOBAL const int32_t *flags, int count, GLOBAL int32_t *parts)
 {
     int32_t all = 0;
-    for (int i = first; i < end; i++)
+    TEAM_FOR (i, count)
         all |= flags[i];
+    parts[team_rank()] = all;
+    team_sync();
+    for (int rank = 0; rank < team_size(); rank++)
+        all |= parts[rank];
     return all;
 }
 
-/* This and the next two are narrow, having little to read. */
-KERNEL shell_join(int run, int count, GLOBAL const int32_t *flags, GLOBAL int32_t *runs)
+/* This and the next are narrow, having little to read. */
+TEAM_KERNEL shell_sum_verdicts(int item, int count, GLOBAL const int32_t *verdicts,
+                               GLOBAL int32_t *parts, GLOBAL ShellStatus *status)
 {
-    runs[run] = joined(flags, run * JOINED_FLAGS, min_i((run + 1) * JOINED_FLAGS, count));
-}
-
-KERNEL shell_sum_verdicts(int item, int count, GLOBAL const int32_t *runs,
-                          GLOBAL ShellStatus *status)
-{
-    int32_t all = joined(runs, 0, count), is_blamed = (all & VERDICT_BLAME) != 0;
+    int32_t all = joined(verdicts, count, parts), is_blamed = (all & VERDICT_BLAME) != 0;
     ShellStatus summed = {is_blamed, !is_blamed, (all & VERDICT_NEAR_BODY) != 0, 1};
-    status[item] = summed;
+    if (team_rank() == 0)
+        status[item] = summed;
 }
 
-KERNEL shell_sum_doubts(int item, int count, GLOBAL const int32_t *runs, GLOBAL ShellStatus *status)
+TEAM_KERNEL shell_sum_doubts(int item, int count, GLOBAL const int32_t *doubts,
+                             GLOBAL int32_t *parts, GLOBAL ShellStatus *status)
 {
-    status[item].has_doubts = joined(runs, 0, count) != 0;
+    int32_t all = joined(doubts, count, parts);
+    if (team_rank() == 0)
+        status[item].has_doubts = all != 0;
 }
 
 /* Each point has a list of the leaves that hang from it, and of which of their lanes do. */
@@ -257,10 +281,19 @@ KERNEL shell_fall_rails(int index, int first, FallRules rules, GLOBAL const Bind
     vec3_store(rail + 4, 0, fallen.offset);
 }
 
-FUNC Vec3x8 rail_parts(GLOBAL const float *rails, GLOBAL const int32_t *points)
+typedef struct {
+    Vec3x8 foot, offset;
+} Rails;
+
+FUNC Rails rails_at(GLOBAL const float *rails, GLOBAL const int32_t *points)
 {
-    return vec3x8(GATHER_NUMBERS(rails, points, 8), GATHER_NUMBERS(rails + 1, points, 8),
-                  GATHER_NUMBERS(rails + 2, points, 8));
+    int indices[8];
+    for (int lane = 0; lane < 8; lane++)
+        indices[lane] = points[lane];
+    Float8x4 foot, offset;
+    gather_fields(rails, 8, indices, &foot, &offset);
+    Rails found = {vec3x8(foot.a, foot.b, foot.c), vec3x8(offset.a, offset.b, offset.c)};
+    return found;
 }
 
 /* Clears the lanes of points that the sheet lacks. */
@@ -286,12 +319,12 @@ KERNEL shell_doubt_triangles(int eight, int first_doubt, int sheet_count, float 
 {
     GLOBAL const PatternRows *rows = pattern + eight;
     Float8 size = splat8(scale);
-    Vec3x8 start = rail_parts(rails, rows->points[0]);
-    Vec3x8 ab = vec3x8_scale(vec3x8_sub(rail_parts(rails, rows->points[1]), start), size),
-           ac = vec3x8_scale(vec3x8_sub(rail_parts(rails, rows->points[2]), start), size);
-    Vec3x8 a = vec3x8_scale(rail_parts(rails + 4, rows->points[0]), size),
-           b = vec3x8_scale(rail_parts(rails + 4, rows->points[1]), size),
-           c = vec3x8_scale(rail_parts(rails + 4, rows->points[2]), size);
+    Rails first = rails_at(rails, rows->points[0]), second = rails_at(rails, rows->points[1]),
+          third = rails_at(rails, rows->points[2]);
+    Vec3x8 ab = vec3x8_scale(vec3x8_sub(second.foot, first.foot), size),
+           ac = vec3x8_scale(vec3x8_sub(third.foot, first.foot), size);
+    Vec3x8 a = vec3x8_scale(first.offset, size), b = vec3x8_scale(second.offset, size),
+           c = vec3x8_scale(third.offset, size);
     int doubt = 0;
     for (int sheet = 0; sheet < sheet_count; sheet++) {
         LayerSpan span = spans[sheet];

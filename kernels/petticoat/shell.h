@@ -38,6 +38,3 @@ typedef struct {
     Vec3 up;
     float least; /* of depth */
 } FallRules;
-
-/* Flags are joined in runs of this many. */
-enum { JOINED_FLAGS = 1024 };

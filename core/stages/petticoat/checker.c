@@ -1,5 +1,6 @@
 #include "stages/petticoat/checker.h"
 
+#include "geometry_bvh_kernels.h"
 #include "petticoat_crossings_kernels.h"
 #include "petticoat_repair_kernels.h"
 #include "stages/petticoat/layer_faces.h"
@@ -112,6 +113,14 @@ bool checker_open(const StageContext *context, Placer *placer, DeviceCollider *b
                                        search_allowance(&checker->tree, leaves)};
     make_buffers(checker, context->device);
     return arena_ok(context->scratch, error);
+}
+
+static void refit_nodes(Device *device, const BvhTree *tree, Buffer *nodes)
+{
+    BvhPass passes[BVH_MAX_DEPTH];
+    for (int i = 0, count = bvh_passes(tree, passes); i < count; i++)
+        launch_bvh_refit_nodes(device, passes[i].items, tree->node_count, passes[i].first,
+                               passes[i].items, passes[i].run, nodes);
 }
 
 static void check_chosen(const Checker *checker, bool is_first)

@@ -1,6 +1,7 @@
 #include "stages/petticoat/flounces.h"
 
-#include <string.h>
+#include "petticoat_gathers_kernels.h"
+#include "stages/petticoat/flounce_edges.h"
 
 /* The share of a tier by which a flounce laps the next. */
 #define OVERLAP 0.25f
@@ -111,7 +112,7 @@ static bool download_anchors(const StageContext *context, Placer *placer, Flounc
     flounces->anchors = anchors;
     Buffer *copy = device_output(context->device, anchors, bytes);
     placer_pose_at_rest(placer);
-    placer_anchor(placer, placer->drape.depths);
+    placer_anchor(placer, placer->drape.depths, true);
     device_copy(context->device, copy, 0, placer->anchors, 0, bytes);
     return device_download(context->device, copy, error);
 }
@@ -127,6 +128,9 @@ bool flounces_plan(const StageContext *context, Placer *placer, const Chart *cha
     if (!download_anchors(context, placer, flounces, error))
         return false;
     divide_layers(settings, chart, mesh);
+    flounces->gathers.each = ARENA_ARRAY(context->scratch, Gather, mesh->sheet_count);
+    if (!arena_ok(context->scratch, error))
+        return false;
     for (int i = 0; i < mesh->sheet_count; i++) {
         float fullness = fullness_of(settings, mesh->sheets[i].layer);
         Extent extent = mesh->sheets[i].extent;
@@ -136,12 +140,17 @@ bool flounces_plan(const StageContext *context, Placer *placer, const Chart *cha
         int folds = settings->ruffles == PARAM_UNSET
                         ? folds_for(&flounces->gathers, band, height, fullness)
                         : settings->ruffles;
-        flounces->gathers.each[i] = (Gather){folds, fullness > 1 ? height : 0,
+        flounces->gathers.each[i] = (Gather){extent.top,
+                                             extent.bottom,
+                                             mesh->sheets[i].frill_top,
+                                             mesh->sheets[i].layer,
+                                             folds,
+                                             fullness > 1 ? height : 0,
                                              frill_height(&flounces->gathers, band, folds)};
         flounces->gathers.billow = min_f(flounces->gathers.billow, (fullness - 1) / 0.6f);
         flounces->most_folds = max_i(flounces->most_folds, folds);
     }
-    gathers_draw(&flounces->gathers, context->scratch);
+    gathers_draw(&flounces->gathers, context->device, context->scratch);
     return arena_ok(context->scratch, error);
 }
 
@@ -152,124 +161,80 @@ static float painted_under(const float *map, const Binding *binding)
            binding->third_weight * (painted_at(map, binding->corners[2]) - first);
 }
 
-static GatherSpot bare_spot(const LayerMesh *mesh, int point)
-{
-    return (GatherSpot){mesh->chart[2 * (size_t)point], mesh->chart[2 * (size_t)point + 1], 1, 1};
-}
-
-static Vec3 place_at(const Flounces *flounces, int point, float share)
-{
-    const Binding *binding = &flounces->gathers.mesh->bindings[point];
-    Vec3 corners[3];
-    for (int k = 0; k < 3; k++) {
-        const float *anchor = flounces->anchors + 8 * (size_t)binding->corners[k];
-        corners[k] = vec3_add_scaled(vec3_load(anchor, 0), vec3_load(anchor + 4, 0), share);
-    }
-    return vec3_add_scaled(vec3_lerp(corners[0], corners[1], binding->second_weight),
-                           vec3_sub(corners[2], corners[0]), binding->third_weight);
-}
-
-/* An edge along the bottom of a flounce, above any frill, between two of the pattern's points. */
-typedef struct {
-    int sheet, points[2];
-    float length;
-} Edge;
-
-typedef struct {
-    Edge *items;
-    size_t count, capacity;
-} Edges;
-
-static Edges list_edges(const Sheets *sheets, Arena *arena)
-{
-    const LayerMesh *mesh = sheets->mesh;
-    Edges edges = {0};
-    for (int face = 0, sheet = 0; face < sheets->faces->count; face++) {
-        const int32_t *corners = index_list(sheets->faces, face);
-        while (sheet + 1 < mesh->sheet_count && mesh->spans[sheet + 1].offset <= corners[0])
-            sheet++;
-        int on_edge[3], count = 0, above = 0;
-        for (int k = 0; k < 3; k++) {
-            int point = on_edge[count] =
-                corners[k] - mesh->spans[sheet].offset + mesh->spans[sheet].first;
-            count += bare_spot(mesh, point).down == mesh->sheets[sheet].frill_top;
-            above += bare_spot(mesh, point).down < mesh->sheets[sheet].frill_top;
-        }
-        if (count != 2 || !above)
-            continue;
-        edges.items =
-            arena_reserve(arena, edges.items, &edges.capacity, edges.count + 1, sizeof(Edge));
-        if (arena->budget->failed)
-            break;
-        edges.items[edges.count++] = (Edge){sheet, {on_edge[0], on_edge[1]}};
-    }
-    return edges;
-}
-
-typedef struct {
-    const Flounces *flounces;
-    Edges edges;
-    bool has_folds;
-} Measuring;
-
-static Vec3 place_in_sheet(const Measuring *measuring, int sheet, int point)
-{
-    const Gathers *gathers = &measuring->flounces->gathers;
-    float shares[MAX_SHEETS];
-    if (measuring->has_folds) {
-        gathers_at(gathers, bare_spot(gathers->mesh, point), shares);
-    } else {
-        Ruffling mean = gathers_mean(gathers);
-        shares[sheet] = mean.outermost + (float)gathers->mesh->sheets[sheet].layer * mean.spacing;
-    }
-    return place_at(measuring->flounces, point, shares[sheet]);
-}
-
-/* An edge mostly shares an end with the one before. */
-static void measure_edges(void *data, int begin, int end)
-{
-    const Measuring *measuring = data;
-    Edge last = {-1};
-    Vec3 last_ends[2] = {0};
-    for (Edge *edge = measuring->edges.items + begin; edge < measuring->edges.items + end; edge++) {
-        Vec3 ends[2];
-        for (int k = 0; k < 2; k++)
-            ends[k] = edge->sheet == last.sheet && edge->points[k] == last.points[!k]
-                          ? last_ends[!k]
-                          : place_in_sheet(measuring, edge->sheet, edge->points[k]);
-        edge->length = vec3_distance(ends[0], ends[1]);
-        last = *edge;
-        memcpy(last_ends, ends, sizeof ends);
-    }
-}
-
-/* Each flounce's length along its edge. */
-static void measure_lengths(Device *device, Measuring measuring, double lengths[MAX_SHEETS])
-{
-    device_parallel_for(device, (int)measuring.edges.count, measure_edges, &measuring);
-    memset(lengths, 0, MAX_SHEETS * sizeof *lengths);
-    for (size_t i = 0; i < measuring.edges.count; i++)
-        lengths[measuring.edges.items[i].sheet] += measuring.edges.items[i].length;
-}
-
-/* Sets the fullness that each flounce reaches: 0 if it has no edge. */
-static void fit_heights(const StageContext *context, Flounces *flounces, Edges edges,
-                        float fullness[MAX_SHEETS])
+/* A fullness and a frill for each of the pattern's points, or NULL if neither is painted. */
+static Buffer *upload_paints(const StageContext *context, const Flounces *flounces)
 {
     const LayerMesh *mesh = flounces->gathers.mesh;
-    double smooth[MAX_SHEETS], cloth[MAX_SHEETS];
-    measure_lengths(context->device, (Measuring){flounces, edges, false}, smooth);
-    for (int round = 0; round <= FITTING_ROUNDS; round++) {
-        measure_lengths(context->device, (Measuring){flounces, edges, true}, cloth);
+    size_t count = 2 * (size_t)mesh->pattern_points;
+    float *paints = flounces->fullness_map || flounces->frill_map
+                        ? ARENA_UNFILLED(context->scratch, float, count)
+                        : NULL;
+    for (size_t i = 0; paints && i < count; i++)
+        paints[i] = painted_under(i % 2 ? flounces->frill_map : flounces->fullness_map,
+                                  &mesh->bindings[i / 2]);
+    return paints ? device_input(context->device, paints, count * sizeof *paints) : NULL;
+}
+
+typedef struct {
+    int count;
+    Buffer *buffer;
+} Runs;
+
+/* Of the points that some sheet has within its `wanted` range. */
+static Runs list_runs(const StageContext *context, const LayerMesh *mesh, const LayerSpan *wanted)
+{
+    PointRun *runs = ARENA_UNFILLED(context->scratch, PointRun,
+                                    mesh->pattern_points / 8 + 4 * mesh->sheet_count + 1);
+    int count = 0;
+    for (int first = 0, end; runs && first < mesh->pattern_points; first = end) {
+        bool is_wanted = false;
+        end = mesh->pattern_points;
         for (int i = 0; i < mesh->sheet_count; i++) {
-            fullness[i] = smooth[i] > 0 ? (float)(cloth[i] / smooth[i]) : 0;
+            int stops[] = {mesh->spans[i].first, mesh->spans[i].end, wanted[i].first,
+                           wanted[i].end};
+            for (int k = 0; k < COUNT_OF(stops); k++)
+                end = stops[k] > first ? min_i(end, stops[k]) : end;
+            is_wanted |= wanted[i].first <= first && first < wanted[i].end;
+        }
+        for (; is_wanted && first < end; first += 8)
+            runs[count++] = (PointRun){first, min_i(end - first, 8)};
+    }
+    return (Runs){count,
+                  count ? device_input(context->device, runs, (size_t)count * sizeof *runs) : NULL};
+}
+
+static void share_runs(Device *device, const Gathers *gathers, const Sheets *sheets, Runs runs,
+                       Buffer *paints)
+{
+    device_upload(device, gathers->table);
+    launch_gathers_share(device, runs.count, gathers->rules, paints != NULL, runs.buffer,
+                         sheets->spans, gathers->table, gathers->strays, sheets->chart,
+                         paints ? paints : sheets->chart, sheets->shares);
+}
+
+/* Sets the fullness that each flounce reaches, and leaves 0 for one that has no edge. */
+static bool fit_heights(const StageContext *context, Flounces *flounces, const Sheets *sheets,
+                        float fullness[MAX_SHEETS], Error *error)
+{
+    const LayerMesh *mesh = sheets->mesh;
+    FlounceEdges edges;
+    if (!flounce_edges_open(context, sheets, flounces->anchors, gathers_mean(&flounces->gathers),
+                            &edges, error))
+        return false;
+    Runs runs = list_runs(context, mesh, edges.points);
+    for (int round = 0; round <= FITTING_ROUNDS && edges.count; round++) {
+        share_runs(context->device, &flounces->gathers, sheets, runs, NULL);
+        if (!flounce_edges_measure(&edges, context->device, sheets, fullness, error))
+            return false;
+        for (int i = 0; i < mesh->sheet_count && round < FITTING_ROUNDS; i++) {
             float wanted = fullness_of(context->params, mesh->sheets[i].layer),
                   *height = &flounces->gathers.each[i].height;
             float change =
                 sqrt_f((wanted * wanted - 1) / max_f(fullness[i] * fullness[i] - 1, 1e-3f));
-            *height = round < FITTING_ROUNDS ? min_f(*height * change, MOST_HEIGHT) : *height;
+            *height = min_f(*height * change, MOST_HEIGHT);
         }
     }
+    return true;
 }
 
 static void report_fullness(const StageContext *context, const LayerMesh *mesh,
@@ -290,40 +255,15 @@ static void report_fullness(const StageContext *context, const LayerMesh *mesh,
                                      "more `ruffles` or `depth`, or a smaller `count`");
 }
 
-typedef struct {
-    const Flounces *flounces;
-    float *shares;
-} Sharing;
-
-static void share_points(void *data, int begin, int end)
-{
-    const Sharing *sharing = data;
-    const Flounces *flounces = sharing->flounces;
-    const LayerMesh *mesh = flounces->gathers.mesh;
-    for (int point = begin; point < end; point++) {
-        GatherSpot spot = bare_spot(mesh, point);
-        spot.fullness = painted_under(flounces->fullness_map, &mesh->bindings[point]);
-        spot.frill = painted_under(flounces->frill_map, &mesh->bindings[point]);
-        float shares[MAX_SHEETS];
-        gathers_at(&flounces->gathers, spot, shares);
-        for (int i = 0; i < mesh->sheet_count; i++)
-            if (point >= mesh->spans[i].first && point < mesh->spans[i].end)
-                sharing->shares[mesh->spans[i].offset + point - mesh->spans[i].first] = shares[i];
-    }
-}
-
-bool flounces_gather(const StageContext *context, Flounces *flounces, Sheets *sheets, Error *error)
+bool flounces_gather(const StageContext *context, Flounces *flounces, const Sheets *sheets,
+                     Error *error)
 {
     const LayerMesh *mesh = sheets->mesh;
-    Sharing sharing = {flounces, ARENA_UNFILLED(context->scratch, float, mesh->point_count)};
-    Edges edges = list_edges(sheets, context->scratch);
-    if (!arena_ok(context->scratch, error))
+    float fullness[MAX_SHEETS] = {0};
+    if (!fit_heights(context, flounces, sheets, fullness, error))
         return false;
-    float fullness[MAX_SHEETS];
-    fit_heights(context, flounces, edges, fullness);
     report_fullness(context, mesh, fullness);
-    device_parallel_for(context->device, mesh->pattern_points, share_points, &sharing);
-    sheets->shares =
-        device_input(context->device, sharing.shares, (size_t)mesh->point_count * sizeof(float));
-    return true;
+    Runs runs = list_runs(context, mesh, mesh->spans);
+    share_runs(context->device, &flounces->gathers, sheets, runs, upload_paints(context, flounces));
+    return arena_ok(context->scratch, error);
 }

@@ -19,4 +19,5 @@ bool flounces_plan(const StageContext *context, Placer *placer, const Chart *cha
                    Flounces *flounces, Error *error);
 
 /* Once that mesh is built: sets the sheets' shares, and reports the fullness that they have. */
-bool flounces_gather(const StageContext *context, Flounces *flounces, Sheets *sheets, Error *error);
+bool flounces_gather(const StageContext *context, Flounces *flounces, const Sheets *sheets,
+                     Error *error);

@@ -5,26 +5,8 @@
  * has folds of its own, and where they meet a neighbour's both give way. */
 #pragma once
 
+#include "petticoat/gathers.h"
 #include "stages/petticoat/layer_mesh.h"
-
-/* How the folds at one bearing stray from even ones. */
-typedef struct {
-    float phase, drift;        /* in turns: at the top, and its change on the way down */
-    float top_size, edge_size; /* as shares of their depth */
-} Stray;
-
-/* A ring of uneven folds. */
-typedef struct {
-    int folds, samples;
-    Stray *strays; /* the last is the first again */
-} Folds;
-
-typedef struct {
-    int folds;    /* round the skirt */
-    float height; /* from crest to trough at its edge, in spaces between layers */
-    float frill_height;
-    Folds at_edge, at_seam, in_frill;
-} Gather;
 
 typedef struct {
     const LayerMesh *mesh; /* its sheets are in order from the garment */
@@ -33,15 +15,10 @@ typedef struct {
     float irregularity;
     float billow; /* from 0 to 1: the strength of the broad folds that all layers share */
     uint32_t seed;
-    Folds billows;
-    Gather each[MAX_SHEETS];
+    Gather *each;
+    GatherRules rules;
+    Buffer *table, *strays; /* the first mirrors `each` */
 } Gathers;
-
-/* A place on the chart, and the painted scales there. */
-typedef struct {
-    float around, down;
-    float fullness, frill;
-} GatherSpot;
 
 static inline int frill_folds(int folds)
 {
@@ -49,13 +26,10 @@ static inline int frill_folds(int folds)
 }
 
 /* Draws the folds, once their numbers are set. Check arena_ok(). */
-void gathers_draw(Gathers *gathers, Arena *arena);
+void gathers_draw(Gathers *gathers, Device *device, Arena *arena);
 
 /* Where the layers would lie with no folds. */
 Ruffling gathers_mean(const Gathers *gathers);
 
 /* Between two sheets, or the first and the garment. Plain ruffles keep more. */
 float least_share(Ruffling mean);
-
-/* Sets the share of each sheet that reaches the spot. They rise, and are within 0 to 1. */
-void gathers_at(const Gathers *gathers, GatherSpot spot, float shares[MAX_SHEETS]);

@@ -108,8 +108,11 @@ bool layer_frames_repair(LayerFrames *frames, double frame, const Repair **repai
     *repair = &frames->subframe;
     if (frame != clamp_i((int)frame, frames->kept.shot->start, frames->kept.shot->end))
         return repair_subframe(frames, frame, error);
+    Placer *placer = frames->repairer.placer;
+    placer->frame = NAN; /* an earlier call's pose has not lasted */
     if (!settle(frames, (int)frame, repair, error))
         return false;
-    placer_pose(frames->repairer.placer, frame);
+    if (placer->frame != frame)
+        placer_pose(placer, frame);
     return true;
 }

@@ -4,8 +4,6 @@
 #include "petticoat/hang.h"
 #include "stages/petticoat/pattern.h"
 
-enum { MAX_LAYERS = 32, MAX_TIERS = 8, MAX_SHEETS = MAX_LAYERS * MAX_TIERS };
-
 typedef struct {
     float top, bottom; /* from 0 at the waist to 1 at the hem */
 } Extent;

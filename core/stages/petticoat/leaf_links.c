@@ -1,7 +1,5 @@
 #include "stages/petticoat/leaf_links.h"
 
-#include "geometry_bvh_kernels.h"
-
 typedef struct {
     IndexLists lists;
     uint8_t *lanes;
@@ -63,14 +61,6 @@ bool leaf_links_open(const Outfit *outfit, const BvhTree *tree, PointsUnder *poi
     links->hanging = lists_to_device(outfit->device, &hanging.lists);
     links->lanes = device_input(outfit->device, hanging.lanes, (size_t)count);
     return true;
-}
-
-void refit_nodes(Device *device, const BvhTree *tree, Buffer *nodes)
-{
-    BvhPass passes[BVH_MAX_DEPTH];
-    for (int i = 0, count = bvh_passes(tree, passes); i < count; i++)
-        launch_bvh_refit_nodes(device, passes[i].items, tree->node_count, passes[i].first,
-                               passes[i].items, passes[i].run, nodes);
 }
 
 /* Many times what closed-up layers need, and more where the tree is finer than the searches. In all

@@ -15,8 +15,5 @@ typedef const int32_t *PointsUnder(const void *data, int triangle);
 bool leaf_links_open(const Outfit *outfit, const BvhTree *tree, PointsUnder *points_under,
                      const void *data, Arena *arena, LeafLinks *links, Error *error);
 
-/* Refits the nodes over leaves that a kernel has refitted. */
-void refit_nodes(Device *device, const BvhTree *tree, Buffer *nodes);
-
 /* How many of a tree's leaves each of these searches may meet. */
 int search_allowance(const BvhTree *tree, int searches);

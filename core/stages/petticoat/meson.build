@@ -6,6 +6,7 @@ core_sources += files(
   'connect.c',
   'distances.c',
   'drape.c',
+  'flounce_edges.c',
   'flounces.c',
   'gathers.c',
   'hang.c',

@@ -46,19 +46,18 @@ Sheets sheets_new(Device *device, const LayerMesh *mesh, const IndexLists *faces
         device_input(device, mesh->spans, (size_t)mesh->sheet_count * sizeof(LayerSpan))};
     sheets.bindings =
         device_input(device, mesh->bindings, (size_t)mesh->pattern_points * sizeof(Binding));
+    sheets.chart =
+        device_input(device, mesh->chart, 2 * (size_t)mesh->pattern_points * sizeof(float));
+    sheets.shares = device_scratch(device, (size_t)mesh->point_count * sizeof(float));
     size_t count = (size_t)(mesh->pattern_points - mesh->first_past_hem);
     sheets.drops = count ? device_input(device, mesh->drops, count * sizeof(Drop)) : NULL;
     return sheets;
 }
 
-void sheets_ruffle(Device *device, Sheets *sheets, Ruffling ruffling)
+void sheets_ruffle(Device *device, const Sheets *sheets, Ruffling ruffling)
 {
-    const LayerMesh *mesh = sheets->mesh;
-    sheets->shares = device_scratch(device, (size_t)mesh->point_count * sizeof(float));
-    launch_layers_ruffle(
-        device, mesh->pattern_points, ruffling, sheets->spans,
-        device_input(device, mesh->chart, 2 * (size_t)mesh->pattern_points * sizeof(float)),
-        sheets->shares);
+    launch_layers_ruffle(device, sheets->mesh->pattern_points, ruffling, sheets->spans,
+                         sheets->chart, sheets->shares);
 }
 
 void placer_open(Placer *placer)
@@ -88,9 +87,9 @@ void placer_pose_at_rest(Placer *placer)
     pose(placer, placer->room.radii.shot->rest_frame, true, room_at_rest(&placer->room));
 }
 
-void placer_anchor(const Placer *placer, Buffer *depths)
+void placer_anchor(const Placer *placer, Buffer *depths, bool takes_all)
 {
-    launch_layers_anchor(placer->outfit->device, placer->outfit->surface.point_count,
+    launch_layers_anchor(placer->outfit->device, placer->outfit->surface.point_count, takes_all,
                          placer->garment, placer->inward, placer->drape.directions,
                          placer->drape.depths, depths, placer->anchors, placer->has_moved);
 }
@@ -103,7 +102,7 @@ void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer 
     float least = least_depth(&outfit->surface);
     Shallows shallows = {least, max_f(least, rounding_depth(&outfit->surface)),
                          2 * closed_depth(&outfit->surface)};
-    placer_anchor(placer, depths);
+    placer_anchor(placer, depths, places_all);
     launch_layers_place(outfit->device, mesh->first_past_hem, places_all, mesh->sheet_count,
                         shallows, sheets->spans, sheets->bindings, placer->anchors,
                         placer->has_moved, outfit->wings.offsets, outfit->wings.indices,

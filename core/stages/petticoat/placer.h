@@ -13,15 +13,15 @@ Ruffling ruffling_of(const LayerSettings *settings, uint32_t seed);
 typedef struct {
     const LayerMesh *mesh;
     const IndexLists *faces;
-    Buffer *spans, *bindings, *shares;
+    Buffer *spans, *bindings, *chart, *shares;
     Buffer *drops; /* NULL if none passes the hem */
 } Sheets;
 
-/* Without their shares of the depth. */
+/* Their shares of the depth are still to be set. */
 Sheets sheets_new(Device *device, const LayerMesh *mesh, const IndexLists *faces);
 
 /* Sets the shares of sheets that are whole layers. */
-void sheets_ruffle(Device *device, Sheets *sheets, Ruffling ruffling);
+void sheets_ruffle(Device *device, const Sheets *sheets, Ruffling ruffling);
 
 typedef struct {
     Outfit *outfit;
@@ -42,8 +42,8 @@ void placer_open(Placer *placer);
 void placer_pose(Placer *placer, double frame);
 void placer_pose_at_rest(Placer *placer);
 
-/* Takes depths, without placing anything. */
-void placer_anchor(const Placer *placer, Buffer *depths);
+/* Takes depths, without placing anything. Unless it takes all, it notes which have changed. */
+void placer_anchor(const Placer *placer, Buffer *depths, bool takes_all);
 
 /* Unless it places all, `points` holds the last placing of this pose. */
 void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer *points);

@@ -40,11 +40,13 @@ static void lower(const Repairer *repairer, const LeafLinks *links, Buffer *blam
 {
     const Placer *placer = repairer->placer;
     const Outfit *outfit = placer->outfit;
-    launch_repair_lower(outfit->device, outfit->surface.point_count, lowering_at(placer, round),
-                        links->hanging.offsets, links->hanging.indices, links->lanes, blames,
-                        placer->garment, placer->inward, outfit->wings.offsets,
-                        outfit->wings.indices, depths);
-    slopes_limit(repairer->slopes, depths);
+    const Slopes *slopes = repairer->slopes;
+    launch_repair_lower(outfit->device, slopes->tile_count, lowering_at(placer, round),
+                        slopes->member_count, slopes->members, links->hanging.offsets,
+                        links->hanging.indices, links->lanes, blames, placer->garment,
+                        placer->inward, outfit->wings.offsets, outfit->wings.indices, depths,
+                        slopes->has_changed[0]);
+    slopes_spread(slopes, depths);
 }
 
 typedef void Round(const Repairer *repairer, int round, Buffer *depths);

@@ -161,11 +161,6 @@ static ShellSide side_new(Device *device, const BvhTree *tree, const Floors *flo
     return side;
 }
 
-static int runs_in(int flags)
-{
-    return (flags + JOINED_FLAGS - 1) / JOINED_FLAGS;
-}
-
 static int doubt_count(const Shell *shell)
 {
     return shell->placer->outfit->surface.point_count +
@@ -201,8 +196,7 @@ static bool make_buffers(Shell *shell, const Floors *floors, Arena *arena, Error
     shell->chosen = device_scratch(device, count);
     shell->verdicts = device_scratch(device, shell_verdict_bytes(shell));
     shell->doubts = device_scratch(device, (size_t)doubt_count(shell) * sizeof(int32_t));
-    shell->runs = device_scratch(device, (size_t)runs_in(max_i(doubt_count(shell), (int)count)) *
-                                             sizeof(int32_t));
+    shell->parts = device_scratch(device, MOST_IN_TEAM * sizeof(int32_t));
     shell->status_buffer = device_output(device, &shell->status, sizeof shell->status);
     return arena_ok(arena, error);
 }
@@ -229,7 +223,7 @@ bool shell_open(const StageContext *context, const Placer *placer, const Chart *
            make_buffers(shell, &floors, arena, error);
 }
 
-void shell_test(const Shell *shell, Buffer *depths, int test)
+static void queue_test(const Shell *shell, Buffer *earlier_depths, Buffer *depths, int test)
 {
     const Placer *placer = shell->placer;
     Device *device = placer->outfit->device;
@@ -237,30 +231,37 @@ void shell_test(const Shell *shell, Buffer *depths, int test)
     ShellSide floors = shell->floors, caps = shell->caps;
     if (test != TEST_MOVED)
         device_collider_pose(shell->body, placer->frame);
-    placer_anchor(placer, depths);
-    launch_shell_place(device, points, placer->anchors, floors.points, caps.points);
+    launch_shell_place(device, points, test, placer->garment, placer->inward,
+                       placer->drape.directions, placer->drape.depths, earlier_depths, depths,
+                       placer->anchors, placer->has_moved, floors.points, caps.points);
     launch_shell_hang(device, shell->fall_count, points, shell->fall_rules, shell->fall_roots,
                       placer->anchors, placer->drape.depths, placer->hang.falls, floors.points,
                       caps.points);
     launch_shell_fit(device, leaves, test, shell->leaves, placer->has_moved, floors.points,
                      caps.points, floors.nodes, floors.leaves, caps.nodes, caps.leaves,
                      shell->chosen);
-    if (test != TEST_MOVED || shell->fall_count)
-        refit_nodes(device, &shell->tree, floors.nodes);
-    refit_nodes(device, &shell->tree, caps.nodes);
+    BvhPass passes[BVH_MAX_DEPTH];
+    int sides = test != TEST_MOVED || shell->fall_count ? 2 : 1;
+    for (int i = 0, count = bvh_passes(&shell->tree, passes); i < count; i++)
+        launch_shell_fit_nodes(device, sides * passes[i].items, passes[i].first, passes[i].items,
+                               passes[i].run, floors.nodes, caps.nodes);
     launch_shell_test(device, leaves, shell->rules, shell->chosen, shell->leaves, floors.nodes,
                       floors.leaves, caps.nodes, caps.leaves, shell->body->nodes,
                       shell->body->leaves, shell->verdicts);
-    launch_shell_join(device, runs_in(leaves), leaves, shell->verdicts, shell->runs);
-    launch_shell_sum_verdicts(device, 1, runs_in(leaves), shell->runs, shell->status_buffer);
+    launch_shell_sum_verdicts(device, 1, leaves, shell->verdicts, shell->parts,
+                              shell->status_buffer);
+}
+
+void shell_test(const Shell *shell, Buffer *depths, int test)
+{
+    queue_test(shell, depths, depths, test);
 }
 
 void shell_test_again(const Shell *shell, Buffer *earlier_depths, Buffer *verdicts, Buffer *depths)
 {
-    placer_anchor(shell->placer, earlier_depths);
     device_copy(shell->placer->outfit->device, shell->verdicts, 0, verdicts, 0,
                 shell_verdict_bytes(shell));
-    shell_test(shell, depths, TEST_AGAIN);
+    queue_test(shell, earlier_depths, depths, TEST_AGAIN);
 }
 
 void shell_find_doubts(const Shell *shell)
@@ -269,7 +270,7 @@ void shell_find_doubts(const Shell *shell)
     const Sheets *sheets = &placer->sheets;
     const LayerMesh *mesh = sheets->mesh;
     Device *device = placer->outfit->device;
-    int points = placer->outfit->surface.point_count, runs = runs_in(doubt_count(shell));
+    int points = placer->outfit->surface.point_count;
     launch_shell_doubt_points(device, points, shell->links.hanging.offsets,
                               shell->links.hanging.indices, shell->links.lanes, shell->verdicts,
                               shell->is_junction, shell->doubts);
@@ -285,6 +286,6 @@ void shell_find_doubts(const Shell *shell)
     launch_shell_doubt_triangles(device, layer_mesh_eights(mesh), points, mesh->sheet_count,
                                  shell->rules.scale, shell->least_standoff, shell->pattern,
                                  sheets->spans, shell->rails, sheets->shares, shell->doubts);
-    launch_shell_join(device, runs, doubt_count(shell), shell->doubts, shell->runs);
-    launch_shell_sum_doubts(device, 1, runs, shell->runs, shell->status_buffer);
+    launch_shell_sum_doubts(device, 1, doubt_count(shell), shell->doubts, shell->parts,
+                            shell->status_buffer);
 }

@@ -25,7 +25,7 @@ typedef struct {
     float least_standoff;
     int fall_count; /* of the points that follow the garment's */
     Buffer *fall_roots, *leaves, *is_junction, *pattern, *rails;
-    Buffer *chosen, *verdicts, *runs;
+    Buffer *chosen, *verdicts, *parts;
     Buffer *doubts; /* see repair_choose_doubted() */
     Buffer *status_buffer;
     ShellStatus status; /* its host side */

@@ -100,23 +100,39 @@ bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *erro
 void slopes_measure(const Slopes *slopes, Buffer *garment, Buffer *kept)
 {
     const Outfit *outfit = slopes->outfit;
-    launch_slopes_measure(outfit->device, outfit->surface.point_count, kept != NULL, garment,
-                          outfit->neighbours.offsets, outfit->neighbours.indices,
-                          kept ? kept : slopes->spare, slopes->rises);
+    launch_slopes_measure(outfit->device, outfit->surface.point_count, kept != NULL,
+                          slopes->tile_count, garment, outfit->neighbours.offsets,
+                          outfit->neighbours.indices, kept ? kept : garment, slopes->rises,
+                          slopes->spare, slopes->has_changed[0]);
 }
 
-/* The passes carry a value about as far as the side of a square of the garment's area, which no
- * radius reaches. Their number is even, so that the last one writes `values`. */
+/* They carry a value about as far as the side of a square of the garment's area, which no radius
+ * reaches. Their number is even, so that the last one writes the values. */
+static int most_passes(const Slopes *slopes)
+{
+    return 4 + 2 * (int)(sqrt_f((float)slopes->tile_count) / 2);
+}
+
+void slopes_spread(const Slopes *slopes, Buffer *values)
+{
+    const Outfit *outfit = slopes->outfit;
+    launch_slopes_finish(outfit->device, 1, most_passes(slopes), slopes->member_count,
+                         slopes->members, outfit->neighbours.offsets, outfit->neighbours.indices,
+                         slopes->places, slopes->rises, slopes->borders.offsets,
+                         slopes->borders.indices, slopes->border_points, slopes->has_changed[0],
+                         values, slopes->has_changed[1], slopes->spare);
+}
+
 void slopes_limit(const Slopes *slopes, Buffer *values)
 {
     const Outfit *outfit = slopes->outfit;
     Buffer *sides[] = {values, slopes->spare};
-    int passes = 4 + 2 * (int)(sqrt_f((float)slopes->tile_count) / 2);
-    for (int pass = 0; pass < passes; pass++)
+    for (int pass = 0; pass < 2 + most_passes(slopes) / 10 * 2; pass++)
         launch_slopes_relax(outfit->device, slopes->tile_count, pass == 0, slopes->member_count,
                             slopes->members, outfit->neighbours.offsets, outfit->neighbours.indices,
                             slopes->places, slopes->rises, slopes->borders.offsets,
                             slopes->borders.indices, slopes->border_points,
                             slopes->has_changed[pass % 2], sides[pass % 2],
                             slopes->has_changed[1 - pass % 2], sides[1 - pass % 2]);
+    slopes_spread(slopes, values);
 }

@@ -19,3 +19,7 @@ bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *erro
  * too. */
 void slopes_measure(const Slopes *slopes, Buffer *garment, Buffer *kept);
 void slopes_limit(const Slopes *slopes, Buffer *values);
+
+/* The same for much less, where the values were `kept` and a kernel has since lowered only those
+ * whose bits it set in `has_changed[0]`. */
+void slopes_spread(const Slopes *slopes, Buffer *values);
