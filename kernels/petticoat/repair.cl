@@ -2,6 +2,7 @@
 #include "petticoat/repair.h"
 
 #include "lib/bvh_refit.h"
+#include "petticoat/falls.h"
 #include "petticoat/fans.h"
 #include "petticoat/slopes.h"
 
@@ -160,9 +161,15 @@ KERNEL repair_fade(int point, float closed, GLOBAL const float *full_depths,
         kept[point] < tried / full ? min_f(max_f(kept[point] * full, closed), tried) : tried;
 }
 
-/* A subframe's depths, from those of the whole frames beside it. */
-KERNEL repair_blend(int point, float past, GLOBAL const float *full_depths,
-                    GLOBAL const float *before, GLOBAL const float *after, GLOBAL float *depths)
+/* A subframe's depths, from those of the whole frames beside it. A fall shortens only over the last
+ * of the depth, so that part is given more of the time. */
+KERNEL repair_blend(int point, float past, int has_falls, GLOBAL const Fall *falls,
+                    GLOBAL const float *full_depths, GLOBAL const float *before,
+                    GLOBAL const float *after, GLOBAL float *depths)
 {
-    depths[point] = min_f(lerp_f(before[point], after[point], past), full_depths[point]);
+    float knee = SHORTENING_DEPTH * full_depths[point],
+          weight = has_falls ? max_f(falls[point].openness, 0) * (1 / SHORTENING_DEPTH - 1) : 0;
+    float blend = lerp_f(before[point] + weight * min_f(before[point], knee),
+                         after[point] + weight * min_f(after[point], knee), past);
+    depths[point] = min_f(max_f(blend / (1 + weight), blend - weight * knee), full_depths[point]);
 }

@@ -95,8 +95,10 @@ static bool repair_subframe(LayerFrames *frames, double frame, Error *error)
         return false;
     placer_pose(placer, frame);
     Buffer *full = placer->drape.depths;
+    bool has_falls = placer->sheets.drops != NULL;
     launch_repair_blend(placer->outfit->device, placer->outfit->surface.point_count,
-                        (float)(frame - floor(frame)), full, before ? before->depths : full,
+                        (float)(frame - floor(frame)), has_falls,
+                        has_falls ? placer->hang.falls : full, full, before ? before->depths : full,
                         after ? after->depths : full, frames->subframe.depths);
     return repair_shell(&frames->repairer, &frames->subframe, error) &&
            (frames->subframe.is_proven ||
