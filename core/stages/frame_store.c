@@ -126,12 +126,6 @@ Series *series_of(const Array *array)
     return (Series *)array->source;
 }
 
-void frame_store_trust(const Array *array)
-{
-    if (series_of(array))
-        series_of(array)->limit = INFINITY;
-}
-
 static void give_up_spent(FrameStore *store, double spent_before)
 {
     for (Block *block = store->blocks; block; block = block->next) {
@@ -266,7 +260,7 @@ void frame_store_close(FrameStore *store)
         Part *part = &store->open->parts[series->index];
         if (part->place == UNWRITTEN && store->fault.code == ERROR_NONE)
             error_set(&store->fault, ERROR_INTERNAL, "an array was left unwritten");
-        if (series->array.source && series->array.type == VALUE_FLOAT && isfinite(series->limit))
+        if (series->array.source && series->array.type == VALUE_FLOAT)
             check_part(series, store->open);
         if (part->is_home && part->place == ON_DEVICE) {
             device_download_later(store->device, part->buffer);

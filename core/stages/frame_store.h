@@ -49,9 +49,6 @@ Array frame_store_add(FrameStore *store, ValueType type, int count, int width, A
 /* NULL unless the array varies and a store makes it. */
 Series *series_of(const Array *array);
 
-/* Spares the check of a large stage_array() that is finite whatever the inputs are. */
-void frame_store_trust(const Array *array);
-
 /* A key that exists, whether or not it is pinned. */
 void *series_on_host(const Series *series, int key);
 

@@ -115,6 +115,9 @@ void sweep_pose(const StageContext *context, double frame)
                           poser->profile, frame == earlier_frame ? poser->earlier : poser->rings,
                           feed_frame(&poser->points, frame), stage_output(context, &poser->surface),
                           stage_output(context, &poser->tangents));
+    /* They are unit vectors, whatever the curves are. */
+    if (poser->tangents.keys.count)
+        frame_store_leave_check(context->store, &poser->tangents, 0);
 }
 
 static bool start_buffers(const StageContext *context, Sweep *sweep, Error *error)
@@ -179,7 +182,6 @@ bool sweep_prepare_pose(const StageContext *context, Sweep *sweep, Geometry *mes
         stage_array(context, VALUE_FLOAT, sweep_ring_count(sweep) * sweep->profile_size, 3, moves);
     poser->tangents =
         stage_attribute(context, mesh, DOMAIN_POINT, "tangent", VALUE_FLOAT, 3, moves);
-    frame_store_trust(&poser->tangents);
     if (!start_buffers(context, sweep, error))
         return false;
     const Array *points = &sweep->curves->points;
