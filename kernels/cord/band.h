@@ -20,17 +20,12 @@ typedef struct {
     float spacing; /* and so its height over that */
     float leash; /* how far a bead may be to the side of its `earlier`; BVH_FAR if it is not held */
     bool closed; /* then its last bead is a copy of its first */
-    GLOBAL const Discs *discs; /* for looking */
+    GLOBAL const Tiles *tiles; /* for looking */
 } Band;
 
 FUNC int bead_before(const Band *band, int index)
 {
     return index > 0 ? index - 1 : band->route.count - 2;
-}
-
-FUNC float distance_within(const Cord *cord, const Band *band, Vec3 point, float reach)
-{
-    return sqrt_f(mesh_nearest(cord->bvh, band->discs, point, reach).square);
 }
 
 /* Slopes come from distances to either side, which do not jump at a crease as normals do. */
@@ -39,9 +34,13 @@ FUNC void feel_sideways(const Cord *cord, const Band *band, GLOBAL Bead *bead, V
 {
     Vec3 side = vec3_unit_or(vec3_cross(vec3_sub(after, before), bead->wall), vec3(0, 0, 0));
     bead->side = vec3_scale(side, nearness);
-    float width = 0.7f * min_f(bead->clearance, band->spacing), reach = bead->clearance + width;
-    float left = distance_within(cord, band, vec3_add_scaled(bead->anchor, side, -width), reach);
-    float right = distance_within(cord, band, vec3_add_scaled(bead->anchor, side, width), reach);
+    float width = 0.7f * min_f(bead->clearance, band->spacing);
+    /* No further than the place that the bead itself found. */
+    float reach = sqrt_f(bead->clearance * bead->clearance + width * width);
+    float left =
+        mesh_distance(cord->bvh, band->tiles, vec3_add_scaled(bead->anchor, side, -width), reach);
+    float right =
+        mesh_distance(cord->bvh, band->tiles, vec3_add_scaled(bead->anchor, side, width), reach);
     float slope = nearness * clamp_f((right - left) / (2 * width), -1, 1);
     bead->wall = vec3_add_scaled(vec3_scale(bead->wall, sqrt_f(1 - slope * slope)), side, slope);
     /* A wall is flat, so where the mesh is not, the bead must go slowly: it would chatter across a
@@ -58,7 +57,8 @@ FUNC float hover_height(const Cord *cord, const Band *band, GLOBAL const Bead *b
     float probe = min_f(band->spacing / 0.7f, max_f(3 * own, 0));
     Vec3 above = vec3_add_scaled(bead->anchor, bead->wall, min_f(probe - own, bead->clearance));
     probe = min_f(probe, own + bead->clearance);
-    float room = distance_within(cord, band, above, band->floor + 0.9f * probe) - band->floor;
+    float room =
+        mesh_distance(cord->bvh, band->tiles, above, band->floor + 0.9f * probe) - band->floor;
     return band->floor + 0.7f * max_f(probe + room, 0) / 1.9f;
 }
 
@@ -75,7 +75,7 @@ FUNC void bead_look(const Cord *cord, const Band *band, int index, bool careful)
     GLOBAL Bead *bead = band->beads + index;
     float reach = band->floor + 16 * band->spacing;
     Vec3 point = route_point(band->route, index), zero = vec3(0, 0, 0);
-    Nearest nearest = mesh_nearest(cord->bvh, band->discs, point, reach);
+    Nearest nearest = mesh_nearest(cord->bvh, band->tiles, point, reach);
     bead->anchor = point;
     bead->clearance = sqrt_f(nearest.square);
     bead->wall =

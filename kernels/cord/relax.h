@@ -20,7 +20,8 @@ enum {
     ROW_COUNT
 };
 
-/* A row has room for a place before its first, where a loop keeps a copy of its last bead. */
+/* A row is whole blocks of eight. The first ends with the place before its first bead, where a loop
+ * keeps a copy of its last. */
 typedef struct {
     GLOBAL float *numbers;
     int length;
@@ -28,7 +29,7 @@ typedef struct {
 
 FUNC GLOBAL float *bead_number(Rows rows, int bead, int row)
 {
-    return rows.numbers + ((bead & 1) * ROW_COUNT + row) * rows.length + (bead + 2) / 2;
+    return rows.numbers + ((bead & 1) * ROW_COUNT + row) * rows.length + (bead + 16) / 2;
 }
 
 FUNC void set_bead_vector(Rows rows, int bead, int row, Vec3 value)
@@ -104,12 +105,12 @@ FUNC void relax_beads(Rows rows, int first, float leash)
 FUNC void band_relax(const Band *band, GLOBAL float *numbers, int sweeps)
 {
     int last = band->route.count - 1, blocks = last / 16 + 1;
-    Rows rows = {numbers, 8 * blocks + 2};
+    Rows rows = {numbers, 8 * blocks + 16};
     TEAM_FOR (place, 16 * blocks + 2)
         lay_out_bead(band, rows, place - 1, 2 / (1 + 2 / (float)sweeps));
     team_sync();
     for (int sweep = 1; sweep <= 2 * sweeps; sweep++) {
-        TEAM_FOR (block, blocks)
+        TEAM_FOR (block, (last + 15) / 16)
             relax_beads(rows, 16 * block + sweep % 2, band->leash);
         team_sync();
         if (team_rank() == 0 && band->closed) {

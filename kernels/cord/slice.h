@@ -6,7 +6,8 @@
  * target, and y is the distance from it towards the string. */
 #pragma once
 
-#include "cord/graze.h"
+#include "cord/path.h"
+#include "cord/search.h"
 
 #define SLICE_MOST_EDGES 128
 /* An edge that runs this much further along the plane than through it is no point, but a line. */
@@ -132,20 +133,66 @@ FUNC bool slice_leaf(const Cord *cord, Slice *slice, Piercings *found, int index
     return found->blocks <= 6 || slice_take(slice, found);
 }
 
+/* The swept triangle, roughly, for passing over boxes. It is measured from the pivot. */
+typedef struct {
+    Vec3 pivot; /* in the world */
+    Vec3 low, high;
+    Vec3 behind, ahead; /* the outward normals of two sides, which are no longer than 1 */
+    float margin;
+} Sweep;
+
+FUNC int sweep_meets_boxes(const Sweep *sweep, Vec3 normal, GLOBAL const BvhNode *node)
+{
+    Vec3x8 low = bvh_rows(node->low, sweep->pivot), high = bvh_rows(node->high, sweep->pivot);
+    Boxes boxes = boxes_between(low, high);
+    Float8 gap = max8(boxes_off_plane(boxes, normal),
+                      max8(boxes_lowest(boxes, sweep->behind), boxes_lowest(boxes, sweep->ahead)));
+    return node->lanes & boxes_meet8(low, high, sweep->low, sweep->high) &
+           lanes_less(gap, splat8(sweep->margin));
+}
+
+FUNC Sweep sweep_of(const Cord *cord, const Slice *slice, Vec3 pivot, Vec3 to)
+{
+    Vec3 first = vec3_sub(slice->origin, pivot), last = vec3_sub(to, pivot), zero = vec3(0, 0, 0);
+    float before = slice->pivot_x, after = slice->length - before, depth = slice->pivot_y;
+    Sweep sweep;
+    sweep.pivot = vec3_add(cord->bvh.origin, pivot);
+    sweep.margin = cord->clearance + 7e-8f * vec3_length(sweep.pivot);
+    Vec3 margin = vec3(sweep.margin, sweep.margin, sweep.margin);
+    sweep.low = vec3_sub(vec3_min(vec3_min(first, last), zero), margin);
+    sweep.high = vec3_add(vec3_max(vec3_max(first, last), zero), margin);
+    sweep.behind = vec3_scale(vec3_add_scaled(vec3_scale(slice->x, -depth), slice->y, before),
+                              1 / (depth + abs_f(before)));
+    sweep.ahead = vec3_scale(vec3_add_scaled(vec3_scale(slice->x, depth), slice->y, after),
+                             1 / (depth + abs_f(after)));
+    return sweep;
+}
+
+/* False if the triangle that is swept is too thin to have a plane. */
+FUNC bool slice_open(const Cord *cord, Slice *slice, Vec3 pivot, Vec3 from, Vec3 to)
+{
+    Vec3 back = vec3_sub(pivot, from);
+    slice->origin = from;
+    slice->length = vec3_distance(from, to);
+    if (slice->length < cord->task.skin)
+        return false;
+    slice->x = vec3_scale(vec3_sub(to, from), 1 / slice->length);
+    Vec3 across = vec3_reject(vec3_reject(back, slice->x), slice->x);
+    slice->pivot_x = vec3_dot(back, slice->x);
+    slice->pivot_y = vec3_length(across);
+    if (slice->pivot_y < 0.01f * vec3_length(back) + 16 * cord->clearance)
+        return false;
+    slice->y = vec3_scale(across, 1 / slice->pivot_y);
+    slice->z = vec3_cross(slice->x, slice->y);
+    return true;
+}
+
 /* False if it cannot be done this way. */
 FUNC bool slice_mesh(const Cord *cord, Slice *slice, Vec3 pivot, Vec3 from, Vec3 to)
 {
-    Wedge wedge;
-    if (!wedge_open(&wedge, cord, pivot, from, to) ||
-        wedge.depth < 0.01f * vec3_length(wedge.sight) + 16 * cord->clearance)
+    if (!slice_open(cord, slice, pivot, from, to))
         return false;
-    slice->origin = from;
-    slice->y = vec3_negate(wedge.beyond);
-    slice->z = wedge.axis;
-    slice->x = vec3_cross(wedge.axis, wedge.beyond);
-    slice->length = vec3_dot(wedge.move, slice->x);
-    slice->pivot_x = -vec3_dot(wedge.sight, slice->x);
-    slice->pivot_y = wedge.depth;
+    Sweep sweep = sweep_of(cord, slice, pivot, to);
     slice->count = 0;
     Piercings found;
     found.lanes = 0;
@@ -159,9 +206,7 @@ FUNC bool slice_mesh(const Cord *cord, Slice *slice, Vec3 pivot, Vec3 from, Vec3
             continue;
         }
         GLOBAL const BvhNode *node = cord->bvh.nodes + child;
-        if (!queue_add(&queue, node,
-                       wedge_meets_boxes(&wedge, node, bvh_rows(node->low, wedge.world_pivot),
-                                         bvh_rows(node->high, wedge.world_pivot))))
+        if (!queue_add(&queue, node, sweep_meets_boxes(&sweep, slice->z, node)))
             return false;
     }
     if (!slice_take(slice, &found))

@@ -39,12 +39,12 @@ FUNC void narrow_spacing(const Cord *cord, Route route, int coarseness)
 }
 
 /* An item is one node of one pose. */
-KERNEL fit_discs(int item, BvhPoses poses, int node_count, GLOBAL const BvhNode *nodes,
-                 GLOBAL const BvhLeaf *leaves, GLOBAL Discs *discs)
+KERNEL fit_tiles(int item, BvhPoses poses, int node_count, GLOBAL const BvhNode *nodes,
+                 GLOBAL const BvhLeaf *leaves, GLOBAL Tiles *tiles)
 {
     for (int lane = 0; lane < 8; lane++)
-        fit_disc(bvh_pose(nodes, leaves, poses, item / node_count), nodes + item, lane,
-                 discs + item);
+        fit_tile(bvh_pose(nodes, leaves, poses, item / node_count), nodes + item, lane,
+                 tiles + item);
 }
 
 KERNEL start_bands(int item, CordBatch batch, GLOBAL const CordTask *tasks,
@@ -60,11 +60,11 @@ KERNEL start_bands(int item, CordBatch batch, GLOBAL const CordTask *tasks,
 KERNEL look_from_beads(int item, CordBatch batch, int lanes, GLOBAL const CordTask *tasks,
                        GLOBAL CordOutcome *outcomes, GLOBAL const BvhNode *nodes,
                        GLOBAL const BvhLeaf *leaves, GLOBAL float *routes, GLOBAL Bead *beads,
-                       int holding, GLOBAL const Discs *discs, int look)
+                       int holding, GLOBAL const Tiles *tiles, int look)
 {
     Cord cord = cord_task(item / lanes, batch, tasks, outcomes, nodes, leaves);
     Band band = band_of(&cord, holding, routes, beads);
-    band.discs = discs + (size_t)cord.task.pose * (size_t)batch.poses.nodes;
+    band.tiles = tiles + (size_t)cord.task.pose * (size_t)batch.poses.nodes;
     Share share = share_of(item, lanes, band.route.count);
     for (int bead = share.first; bead < share.end; bead++)
         if (look != LOOK_AGAIN || !bead_is_still(&band, bead))

@@ -19,13 +19,13 @@ typedef struct {
 } Bead;
 
 /* Floats for each point of a route, in which relax.h lays its beads out. */
-#define BAND_ROW_ROOM 28
+#define BAND_ROW_ROOM 40
 
-/* Flat cylinders round the children of one node of the mesh's tree, as rows of x, y and z. */
+/* Turned boxes round the children of one node of the mesh's tree, as rows of x, y and z. */
 typedef struct {
-    float centres[24], axes[24];
-    float lows[8], highs[8], radii[8];
-} Discs;
+    float centres[24], axes[3][24];
+    float lows[24], highs[24]; /* along the axes */
+} Tiles;
 
 /* A spell's first look, its others, and the last look of all. */
 typedef enum { LOOK_FIRST, LOOK_AGAIN, LOOK_LAST } BandLook;

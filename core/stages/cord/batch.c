@@ -186,9 +186,9 @@ static void allocate_workspaces(Batch *batch)
         size_t poses = batch->mesh_points ? (size_t)batch->frame_count : 1;
         batch->beads = device_scratch(device, route * sizeof(Bead));
         batch->bead_rows = device_scratch(device, route * BAND_ROW_ROOM * sizeof(float));
-        batch->discs =
-            device_scratch(device, poses * batch->collider.tree.node_count * sizeof(Discs));
-        batch->has_discs = false;
+        batch->tiles =
+            device_scratch(device, poses * batch->collider.tree.node_count * sizeof(Tiles));
+        batch->has_tiles = false;
     }
     if (batch->parts_strands || batch->lays_ribbons)
         batch->cells = device_scratch(device, vertices * sizeof(CordCell));
@@ -222,12 +222,12 @@ static void pose_collider(Batch *batch, int frame_count)
         batch->times[slot] = batch->frames[slot].frame;
     bool is_same = !batch->mesh_points || (frame_count == 1 && batch->times[0] == posed->frame);
     device_collider_pose_each(posed, (Frames){frame_count, batch->times});
-    if (!batch->tighten || (is_same && batch->has_discs))
+    if (!batch->tighten || (is_same && batch->has_tiles))
         return;
     int nodes = posed->tree.node_count;
-    launch_fit_discs(batch->context->device, nodes * (batch->mesh_points ? frame_count : 1),
-                     posed->layout, nodes, posed->nodes, posed->leaves, batch->discs);
-    batch->has_discs = true;
+    launch_fit_tiles(batch->context->device, nodes * (batch->mesh_points ? frame_count : 1),
+                     posed->layout, nodes, posed->nodes, posed->leaves, batch->tiles);
+    batch->has_tiles = true;
 }
 
 int cord_batch_send(Batch *batch, int frame_count)

@@ -99,8 +99,8 @@ typedef struct {
     CordBatch layout;
     int workspaces; /* tasks that are made at once; 0 for all in the batch */
     Buffer *tasks, *outcomes, *guide_points, *points, *normals, *us;
-    Buffer *routes, *vertices, *cells, *beads, *bead_rows, *discs, *runs, *trees;
-    bool has_discs;
+    Buffer *routes, *vertices, *cells, *beads, *bead_rows, *tiles, *runs, *trees;
+    bool has_tiles;
     DeviceCollider posed;
     double *times;
     Jump *jumps; /* by task, in the frame that is being reported */

@@ -111,7 +111,7 @@ static bool relax_bands(const Batch *batch, CordBatch layout, int cords, BandSpe
             return false;
         round = any ? round : spell.rounds - 1;
         BandLook look = round ? LOOK_AGAIN : LOOK_FIRST;
-        launch_look_from_beads(device, cords * lanes, layout, lanes, BANDS, holding, batch->discs,
+        launch_look_from_beads(device, cords * lanes, layout, lanes, BANDS, holding, batch->tiles,
                                spell.coarseness == 1 ? LOOK_LAST : look);
         launch_measure_band_links(device, cords * lanes, layout, lanes, BANDS, holding, true);
         launch_relax_bands(device, cords, layout, spell.coarseness, BANDS, holding,
