@@ -157,16 +157,6 @@ FUNC Float8 centres_demands(const Balls *balls, int ball, GLOBAL const BoxGroup 
                 splat8(0.0f));
 }
 
-FUNC void keep_reached_twigs(const Balls *balls, GLOBAL const BoxGroup *groups, Reached *reached)
-{
-    int kept = 0;
-    for (int i = 0; i < reached->twig_count; i++) {
-        int slot = reached->twigs[kept] = reached->twigs[i];
-        kept += balls_reaching(balls, groups, slot) != 0;
-    }
-    reached->twig_count = kept;
-}
-
 /* Each ball follows the middles that press hardest on it, to a twig and then to a leaf, and keeps
  * out one point of each triangle there. That is nearly all that the twigs demand. */
 FUNC void balls_fit_samples(Balls *balls, GLOBAL const BoxGroup *groups, const Reached *reached)
@@ -189,7 +179,8 @@ FUNC void balls_fit_samples(Balls *balls, GLOBAL const BoxGroup *groups, const R
         leaves[ball] = child_of_greatest(twig, centres_demands(balls, ball, twig));
     }
     for (int ball = 0; ball < 8; ball++) {
-        float demand = SAMPLE_SHARE * greatest8(centres_demands(balls, ball, groups + leaves[ball]));
+        float demand =
+            SAMPLE_SHARE * greatest8(centres_demands(balls, ball, groups + leaves[ball]));
         balls->inverse_diameters[ball] = max_f(demand, balls->inverse_diameters[ball]);
         set_lane(balls->contacts, ball, vec3_load_lane(groups[leaves[ball]].centres, 0));
     }
@@ -201,7 +192,6 @@ FUNC int meet_twigs(Balls *balls, GLOBAL const BoxGroup *groups, Reached *reache
                     Meetings *meetings)
 {
     int steps = reached->twig_count;
-    keep_reached_twigs(balls, groups, reached);
     if (reached->twig_count)
         balls_fit_samples(balls, groups, reached);
     int pairs[8 * MOST_TWIGS], count = 0, listed = meetings->count;

@@ -44,16 +44,14 @@ KERNEL pack_faces(int eight, int triangle_count, float scale, GLOBAL const int32
     store8(faces[eight].angles[2], corner_angles8(sine, vec3x8_dot(ac, bc)));
 }
 
-/* A corner is 32 * its FaceRows + 8 * its place in the triangle + the lane. */
-FUNC Vec3 corner_share(GLOBAL const FaceRows *faces, int corner, float *angle)
+FUNC Vec3 corner_share(GLOBAL const float *faces, int corner, float *angle)
 {
-    GLOBAL const FaceRows *rows = faces + (corner >> 5);
-    *angle = rows->angles[corner >> 3 & 3][corner & 7];
-    return vec3_scale(vec3_load_lane(rows->normals, corner & 7), *angle);
+    *angle = faces[corner];
+    return vec3_scale(vec3_load_lane(faces + (corner & -FACE_ROWS_NUMBERS), corner & 7), *angle);
 }
 
 KERNEL pack_normals(int point, GLOBAL const int32_t *wing_offsets, GLOBAL const int32_t *corners,
-                    GLOBAL const FaceRows *faces, GLOBAL float *normals)
+                    GLOBAL const float *faces, GLOBAL float *normals)
 {
     Vec3 sum = vec3(0, 0, 0);
     float angle;
@@ -75,7 +73,7 @@ KERNEL pack_smooth(int point, GLOBAL const int32_t *offsets, GLOBAL const int32_
 
 KERNEL pack_directions(int point, float scale, GLOBAL const float *garment,
                        GLOBAL const int32_t *wing_offsets, GLOBAL const int32_t *wings,
-                       GLOBAL const int32_t *corners, GLOBAL const FaceRows *faces,
+                       GLOBAL const int32_t *corners, GLOBAL const float *faces,
                        GLOBAL const float *normals, GLOBAL float *inward)
 {
     Fan fan = fan_of(point, garment, wing_offsets, wings, scale);
@@ -103,10 +101,9 @@ FUNC Float8 inverse_focus(Vec3x8 next, Vec3x8 previous, Vec3x8 normal, Vec3x8 ne
     return select8(less8(least, area * area), inverse, zero);
 }
 
-/* Writes a number for each corner: see corner_share(). */
+/* Its numbers take the place of the corners' angles. */
 KERNEL pack_focus(int eight, int triangle_count, GLOBAL const int32_t *triangles,
-                  GLOBAL const FaceRows *faces, GLOBAL const float *inward,
-                  GLOBAL float *inverse_foci)
+                  GLOBAL const float *inward, GLOBAL FaceRows *faces)
 {
     int corners[3][8];
     load_triangles(eight, triangle_count, triangles, corners);
@@ -115,20 +112,20 @@ KERNEL pack_focus(int eight, int triangle_count, GLOBAL const int32_t *triangles
     Vec3x8 ab = vec3x8_load(faces[eight].sides[0]), ac = vec3x8_load(faces[eight].sides[1]),
            bc = vec3x8_sub(ac, ab);
     Float8 back = splat8(-1.0f);
-    GLOBAL float *rows = inverse_foci + 32 * (size_t)eight;
-    store8(rows, inverse_focus(ab, ac, a, b, c));
-    store8(rows + 8, inverse_focus(bc, vec3x8_scale(ab, back), b, c, a));
-    store8(rows + 16, inverse_focus(vec3x8_scale(ac, back), vec3x8_scale(bc, back), c, a, b));
+    GLOBAL FaceRows *rows = faces + eight;
+    store8(rows->angles[0], inverse_focus(ab, ac, a, b, c));
+    store8(rows->angles[1], inverse_focus(bc, vec3x8_scale(ab, back), b, c, a));
+    store8(rows->angles[2], inverse_focus(vec3x8_scale(ac, back), vec3x8_scale(bc, back), c, a, b));
 }
 
 /* Inverted, like those. */
 KERNEL pack_least_focus(int point, GLOBAL const int32_t *wing_offsets,
-                        GLOBAL const int32_t *corners, GLOBAL const float *inverse_foci,
+                        GLOBAL const int32_t *corners, GLOBAL const float *faces,
                         GLOBAL float *radii)
 {
     float most = 0;
     for (int i = wing_offsets[point] / 2, end = wing_offsets[point + 1] / 2; i < end; i++)
-        most = max_f(inverse_foci[corners[i]], most);
+        most = max_f(faces[corners[i]], most);
     radii[point] = most;
 }
 

@@ -42,9 +42,12 @@ typedef struct {
     int32_t clamp;
 } PackRules;
 
-/* Eight of the garment's triangles. */
+/* Eight of the garment's triangles. A corner is named by where its angle is, in numbers. */
 typedef struct {
     float normals[24]; /* rows of x, y and z */
     float angles[3][8];
     float sides[2][24]; /* from the first corner, in local units */
+    float padding[32];
 } FaceRows;
+
+enum { FACE_ROWS_NUMBERS = 128, FIRST_ANGLE = 24 };

@@ -49,14 +49,15 @@ static bool upload_faces(Packer *packer, Arena *arena, Error *error)
     for (int i = 0; i < (int)count; i++) {
         int point = surface->triangles[i];
         corners[surface->wings.offsets[point] / 2 + listed[point]++] =
-            32 * (i / 24) + 8 * (i % 3) + i / 3 % 8;
+            FACE_ROWS_NUMBERS * (i / 24) + FIRST_ANGLE + 8 * (i % 3) + i / 3 % 8;
     }
     arena_release(arena, mark);
     Device *device = packer->outfit->device;
     packer->triangles = device_input(device, surface->triangles, count * sizeof(int32_t));
     packer->corners = device_input(device, corners, count * sizeof(int32_t));
-    packer->faces = device_scratch(device, (count / 24 + 1) * sizeof(FaceRows));
-    packer->inverse_foci = device_scratch(device, (count / 24 + 1) * sizeof(float[32]));
+    /* The faces are done with before the tree's leaves are fitted, so they share their memory. */
+    _Static_assert(sizeof(FaceRows) <= sizeof(BoxGroup), "each is for eight triangles");
+    packer->faces = packer->tree.groups;
     return true;
 }
 
@@ -103,9 +104,9 @@ static void find_foci(const Packer *packer)
     const Outfit *outfit = packer->outfit;
     int triangles = outfit->surface.triangle_count;
     launch_pack_focus(outfit->device, (triangles + 7) / 8, triangles, packer->triangles,
-                      packer->faces, packer->inward, packer->inverse_foci);
+                      packer->inward, packer->faces);
     launch_pack_least_focus(outfit->device, outfit->surface.point_count, outfit->wings.offsets,
-                            packer->corners, packer->inverse_foci, packer->radius);
+                            packer->corners, packer->faces, packer->radius);
 }
 
 void packer_pack(const Packer *packer, double frame, Buffer *radius, Buffer *inward)

@@ -2,9 +2,8 @@
 
 #include "petticoat_repair_kernels.h"
 
-/* Most repairs end in their first rounds, and one that is queued in vain still costs its launches.
- */
-enum { MOST_ROUNDS = 48, FIRST_ROUNDS = 2, ROUNDS_PER_WAIT = 6, GENTLE_ROUNDS = 8 };
+/* A round that is queued in vain still costs its launches, which is about as much as a wait. */
+enum { MOST_ROUNDS = 48, ROUNDS_PER_WAIT = 3, GENTLE_ROUNDS = 8 };
 
 bool repairer_open(const StageContext *context, Placer *placer, const Chart *chart, Slopes *slopes,
                    float least_share, Repairer *repairer, Error *error)
@@ -67,19 +66,20 @@ static void triangle_round(const Repairer *repairer, int round, Buffer *depths)
     checker_check_moved(checker, depths);
 }
 
-/* The slopes have been measured, and a check is queued. `goes_on` starts the status's host side. */
-static bool run_rounds(const Repairer *repairer, Round *queue_round, Buffer *status,
-                       const int32_t *goes_on, Buffer *depths, Error *error)
+/* The slopes have been measured, and a check is queued. `goes_on` starts the status's host side.
+ * The first wait comes after `first_rounds`. */
+static bool run_rounds(const Repairer *repairer, Round *queue_round, int first_rounds,
+                       Buffer *status, const int32_t *goes_on, Buffer *depths, Error *error)
 {
     Device *device = repairer->placer->outfit->device;
-    int round = 0;
+    int round = 0, end = first_rounds;
     do {
-        int end = round ? min_i(round + ROUNDS_PER_WAIT, MOST_ROUNDS) : FIRST_ROUNDS;
         while (round < end && device_when(device, status, 0))
             queue_round(repairer, round++, depths);
         device_always(device);
         if (!device_download(device, status, error))
             return false;
+        end = min_i(round + ROUNDS_PER_WAIT, MOST_ROUNDS);
     } while (*goes_on && round < MOST_ROUNDS);
     return true;
 }
@@ -111,8 +111,8 @@ static bool clear_shell(const Repairer *repairer, const Repair *repair, Error *e
     slopes_measure(repairer->slopes, repairer->placer->garment, repair->depths);
     if (repair->pierced.count)
         close_where_pierced(repairer, repair->depths);
-    return run_rounds(repairer, shell_round, shell->status_buffer, &shell->status.goes_on,
-                      repair->depths, error);
+    return run_rounds(repairer, shell_round, ROUNDS_PER_WAIT, shell->status_buffer,
+                      &shell->status.goes_on, repair->depths, error);
 }
 
 bool repair_shell(Repairer *repairer, Repair *repair, Error *error)
@@ -169,7 +169,7 @@ bool repair_triangles(Repairer *repairer, const Repair *earlier, Repair *repair,
         checker_check_doubted(checker, repair->depths, shell->doubts);
         slopes_measure(repairer->slopes, repairer->placer->garment, repair->depths);
     }
-    if (!run_rounds(repairer, triangle_round, checker->status_buffer, &checker->status.goes_on,
+    if (!run_rounds(repairer, triangle_round, 0, checker->status_buffer, &checker->status.goes_on,
                     repair->depths, error))
         return false;
     repair->left = checker->status.counts;

@@ -65,6 +65,24 @@ static void list_borders(const Slopes *slopes, Tiling *tiling)
     }
 }
 
+/* The borders were listed with room for every edge, and are far fewer. */
+static void upload_tiling(Slopes *slopes, const Tiling *tiling, Arena *arena)
+{
+    Device *device = slopes->outfit->device;
+    size_t count = (size_t)index_lists_total(&tiling->borders);
+    IndexLists borders = tiling->borders;
+    borders.offsets =
+        arena_copy(arena, borders.offsets, (size_t)borders.count + 1, sizeof(int32_t));
+    borders.indices = arena_copy(arena, borders.indices, count, sizeof(int32_t));
+    uint32_t *points = arena_copy(arena, tiling->border_points, count, sizeof(uint32_t));
+    if (arena->budget->failed)
+        return;
+    slopes->places = device_input(device, tiling->places,
+                                  (size_t)index_lists_total(&slopes->outfit->surface.neighbours));
+    slopes->borders = lists_to_device(device, &borders);
+    slopes->border_points = device_input(device, points, count * sizeof *points);
+}
+
 bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *error)
 {
     *slopes = (Slopes){outfit};
@@ -73,28 +91,25 @@ bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *erro
     int32_t *members = ARENA_ARRAY(arena, int32_t, (size_t)points + 8);
     if (!arena_ok(arena, error) || !order_members(slopes, members, arena, error))
         return false;
-    Tiling tiling = {members, .places = ARENA_ARRAY(arena, uint8_t, edges),
-                     .borders = index_lists_unfilled(arena, slopes->tile_count, edges),
-                     .border_points = ARENA_UNFILLED(arena, uint32_t, edges)};
-    ArenaMark mark = arena_mark(arena);
-    tiling.ranks = ARENA_ARRAY(arena, int32_t, points);
-    tiling.seen_by = ARENA_ARRAY(arena, int32_t, slopes->tile_count);
-    if (!arena_ok(arena, error))
-        return false;
-    list_borders(slopes, &tiling);
-    arena_release(arena, mark);
+    Arena passing = {.budget = arena->budget};
+    Tiling tiling = {members,
+                     ARENA_UNFILLED(&passing, int32_t, points),
+                     ARENA_ARRAY(&passing, int32_t, slopes->tile_count),
+                     ARENA_UNFILLED(arena, uint8_t, edges),
+                     index_lists_unfilled(&passing, slopes->tile_count, edges),
+                     ARENA_UNFILLED(&passing, uint32_t, edges)};
+    if (arena_ok(arena, error)) {
+        list_borders(slopes, &tiling);
+        upload_tiling(slopes, &tiling, arena);
+    }
+    arena_free(&passing);
     Device *device = outfit->device;
-    slopes->places = device_input(device, tiling.places, (size_t)edges);
-    slopes->borders = lists_to_device(device, &tiling.borders);
-    slopes->border_points =
-        device_input(device, tiling.border_points,
-                     (size_t)index_lists_total(&tiling.borders) * sizeof(uint32_t));
     slopes->rises = device_scratch(device, (size_t)edges * sizeof(float));
     slopes->spare = outfit_rows(outfit, 1);
     for (int i = 0; i < 2; i++)
         slopes->has_changed[i] =
             device_scratch(device, (size_t)slopes->tile_count * sizeof(uint32_t));
-    return true;
+    return arena_ok(arena, error);
 }
 
 void slopes_measure(const Slopes *slopes, Buffer *garment, Buffer *kept)

@@ -112,6 +112,20 @@ static void race_memcpy(const char *work, const char *skirt, int frames)
     run_free(run);
 }
 
+/* OpenCL queues a stage's work and goes on, so a packing in the same job would be timed with the
+ * layers that first wait for it. */
+static void time_back_ends(const char *work, const char *packs)
+{
+    Run *packed = bench_best(&(RunOptions){.device = "cpu"}, packs, PACK, 1);
+    bench_back_ends(work, &packed->result.geometry,
+                    arena_printf(lasting_arena(),
+                                 "{'frames':{'start':1,'end':%d},'outputs':['layers'],'stages':[{'"
+                                 "kind':'" LAYERS "'}]}",
+                                 packed->result.frames.count),
+                    LAYERS);
+    run_free(packed);
+}
+
 static const char *data_reference(const char *name)
 {
     const char *folder = getenv("ROPEWALK_TEST_DATA");
@@ -128,20 +142,18 @@ static const char *data_reference(const char *name)
 }
 
 /* NULL without the test data. */
-static const char *walk(const char *skirt)
+static const char *walk(const char *skirt, const char *stages)
 {
     const char *garment = data_reference(skirt), *body = data_reference("legs");
-    return garment && body
-               ? arena_printf(lasting_arena(),
-                              "{'inputs':{'garment':%s,'body':%s},'stages':[{'kind':'" PACK
-                              "'},{'kind':'" LAYERS "'}]}",
-                              garment, body)
-               : NULL;
+    return garment && body ? arena_printf(lasting_arena(), "{'inputs':{'garment':%s,'body':%s},%s}",
+                                          garment, body, stages)
+                           : NULL;
 }
 
 static void time_limp_skirt(void)
 {
-    const char *work = "Checked layers on the limp skirt", *job = walk("limp_skirt");
+    const char *work = "Checked layers on the limp skirt",
+               *job = walk("limp_skirt", "'stages':[{'kind':'" PACK "'},{'kind':'" LAYERS "'}]");
     if (!job) {
         bench_note(work, "not run: ROPEWALK_TEST_DATA does not name the folder with its meshes");
         return;
@@ -152,7 +164,8 @@ static void time_limp_skirt(void)
                 "%.1f and %.1f ms for %d frames", 1e3 * layers, 1e3 * pack,
                 run->result.frames.count);
     run_free(run);
-    bench_back_ends(work, NULL, job, LAYERS);
+    time_back_ends(
+        work, walk("limp_skirt", "'outputs':['garment','body'],'stages':[{'kind':'" PACK "'}]"));
 }
 
 static void race_the_release(void)
@@ -184,8 +197,7 @@ int main(void)
     race_memcpy("Unchecked layers, 16,384-point skirt", FINE_SKIRT, FRAMES);
     race_memcpy("Unchecked layers, 2,304-point skirt", "", FRAMES);
     race_memcpy("Unchecked layers, 2,304-point skirt, long shot", "", 10 * FRAMES);
-    bench_back_ends("Checked layers, 16,384-point skirt", NULL, lining(FINE_SKIRT, FRAMES, true),
-                    LAYERS);
+    time_back_ends("Checked layers, 16,384-point skirt", packing(256, FRAMES));
     bench_ten_times("Checked layers, by frames", lining("", 12, true), lining("", 120, true),
                     LAYERS);
     bench_ten_times("Checked layers, by points", lining(FINE_SKIRT, 4, true),
