@@ -29,7 +29,8 @@ FUNC Float8 binding_across(Binding binding, Float8 first, GLOBAL const float *an
 /* Eight of the pattern's triangles, facing outward. The last is repeated to fill them. */
 typedef struct {
     int32_t points[3][8];
-    int32_t lowest, highest; /* of those */
+    int32_t lowest, highest;            /* of those */
+    int32_t last_lowest, first_highest; /* the greatest and least of each triangle's own */
 } PatternRows;
 
 /* A sheet has the pattern's points from `first` up to `end`; they start at `offset` in the result.

@@ -328,7 +328,8 @@ KERNEL shell_doubt_triangles(int eight, int first_doubt, int sheet_count, float 
     int doubt = 0;
     for (int sheet = 0; sheet < sheet_count; sheet++) {
         LayerSpan span = spans[sheet];
-        if (rows->highest < span.first || rows->lowest >= span.end || span.first == span.end)
+        if (rows->last_lowest < span.first || rows->first_highest >= span.end ||
+            span.first == span.end)
             continue;
         bool has_all = rows->lowest >= span.first && rows->highest < span.end;
         int lanes = 255;

@@ -37,13 +37,30 @@ typedef struct {
     int32_t *numbers, *tiers, *in_frill;
 } Writer;
 
-/* Returns how many there are. */
-static int load_batch(const Writer *writer, int batch, Face faces[BATCH])
+typedef struct {
+    int count;
+    int lowest, highest; /* of all their ranks */
+    Face faces[BATCH];
+} Batch;
+
+static void load_batch(const Writer *writer, int index, Batch *batch)
 {
-    int count = min_i(writer->pattern->triangle_count - batch * BATCH, BATCH);
-    for (int i = 0; i < count; i++)
-        faces[i] = face_of(&writer->pattern->triangles[batch * BATCH + i], writer->ranks);
-    return count;
+    int count = min_i(writer->pattern->triangle_count - index * BATCH, BATCH);
+    int lowest = INT32_MAX, highest = 0;
+    for (int i = 0; i < count; i++) {
+        batch->faces[i] = face_of(&writer->pattern->triangles[index * BATCH + i], writer->ranks);
+        lowest = min_i(lowest, batch->faces[i].lowest);
+        highest = max_i(highest, batch->faces[i].highest);
+    }
+    batch->count = count;
+    batch->lowest = lowest;
+    batch->highest = highest;
+}
+
+/* How many of a batch's faces to try in a sheet: all or none. */
+static int faces_to_try(const Batch *batch, LayerSpan span)
+{
+    return batch->highest >= span.first && batch->lowest < span.end ? batch->count : 0;
 }
 
 static void keep_batch(const Writer *writer, int batch, const Face *faces, int count)
@@ -52,13 +69,15 @@ static void keep_batch(const Writer *writer, int batch, const Face *faces, int c
         writer->mesh->sources[batch * BATCH + i] =
             writer->pattern->triangles[batch * BATCH + i].source;
     for (int first = 0; first < count; first += 8) {
-        PatternRows rows = {.lowest = faces[first].lowest};
+        PatternRows rows = {.lowest = faces[first].lowest, .first_highest = faces[first].highest};
         for (int lane = 0; lane < 8; lane++) {
             const Face *face = &faces[min_i(first + lane, count - 1)];
             for (int k = 0; k < 3; k++)
                 rows.points[k][lane] = face->ranks[k];
             rows.lowest = min_i(rows.lowest, face->lowest);
             rows.highest = max_i(rows.highest, face->highest);
+            rows.last_lowest = max_i(rows.last_lowest, face->lowest);
+            rows.first_highest = min_i(rows.first_highest, face->highest);
         }
         writer->mesh->pattern[(batch * BATCH + first) / 8] = rows;
     }
@@ -69,16 +88,16 @@ static void count_batches(void *data, int begin, int end)
     const Writer *writer = data;
     const LayerMesh *mesh = writer->mesh;
     for (int batch = begin; batch < end; batch++) {
-        Face faces[BATCH];
-        int count = load_batch(writer, batch, faces);
+        Batch own;
+        load_batch(writer, batch, &own);
         for (int sheet = 0; sheet < mesh->sheet_count; sheet++) {
             int found = 0;
-            for (int i = 0; i < count; i++)
-                found += has_face(mesh->spans[sheet], faces[i]);
+            for (int i = 0, count = faces_to_try(&own, mesh->spans[sheet]); i < count; i++)
+                found += has_face(mesh->spans[sheet], own.faces[i]);
             writer->places[(size_t)batch * (size_t)mesh->sheet_count + (size_t)sheet] = found;
         }
         if (mesh->is_checked)
-            keep_batch(writer, batch, faces, count);
+            keep_batch(writer, batch, own.faces, own.count);
     }
 }
 
@@ -105,39 +124,43 @@ static bool place_batches(const Writer *writer, int batches, int *total, Error *
     return true;
 }
 
-static void write_face(const Writer *writer, int sheet, const Face *face, const FaceUv *uv,
-                       size_t index)
+static void write_sheet(const Writer *writer, int sheet, const Batch *batch, const FaceUv *uvs,
+                        size_t first)
 {
     const LayerMesh *mesh = writer->mesh;
-    writer->faces.offsets[index + 1] = 3 * (int)index + 3;
-    for (int k = 0; k < 3; k++)
-        writer->faces.indices[3 * index + k] =
-            mesh->spans[sheet].offset - mesh->spans[sheet].first + face->ranks[k];
-    writer->uvs[index] = *uv;
-    writer->numbers[index] = mesh->sheets[sheet].layer;
-    if (!mesh->is_gathered)
-        return;
-    writer->tiers[index] = mesh->sheets[sheet].tier;
-    writer->in_frill[index] =
-        mesh->chart[2 * (size_t)face->highest + 1] > mesh->sheets[sheet].frill_top;
+    LayerSpan span = mesh->spans[sheet];
+    Sheet own = mesh->sheets[sheet];
+    size_t end = first;
+    for (int i = 0, count = faces_to_try(batch, span); i < count; i++) {
+        Face face = batch->faces[i];
+        if (!has_face(span, face))
+            continue;
+        for (int k = 0; k < 3; k++)
+            writer->faces.indices[3 * end + k] = span.offset - span.first + face.ranks[k];
+        if (writer->in_frill)
+            writer->in_frill[end] = mesh->chart[2 * (size_t)face.highest + 1] > own.frill_top;
+        writer->uvs[end++] = uvs[i];
+    }
+    for (size_t i = first; i < end; i++) {
+        writer->faces.offsets[i + 1] = 3 * (int)i + 3;
+        writer->numbers[i] = own.layer;
+    }
+    for (size_t i = first; writer->tiers && i < end; i++)
+        writer->tiers[i] = own.tier;
 }
 
 static void write_batches(void *data, int begin, int end)
 {
-    const Writer *writer = data;
-    const LayerMesh *mesh = writer->mesh;
+    const Writer writer = *(const Writer *)data;
+    int sheets = writer.mesh->sheet_count;
     for (int batch = begin; batch < end; batch++) {
-        Face faces[BATCH];
+        Batch own;
         FaceUv uvs[BATCH];
-        int count = load_batch(writer, batch, faces);
-        layer_uvs_of(writer->pattern, batch * BATCH, count, writer->given, uvs);
-        for (int sheet = 0; sheet < mesh->sheet_count; sheet++) {
-            size_t index =
-                (size_t)writer->places[(size_t)batch * (size_t)mesh->sheet_count + (size_t)sheet];
-            for (int i = 0; i < count; i++)
-                if (has_face(mesh->spans[sheet], faces[i]))
-                    write_face(writer, sheet, &faces[i], &uvs[i], index++);
-        }
+        load_batch(&writer, batch, &own);
+        layer_uvs_of(writer.pattern, batch * BATCH, own.count, writer.given, uvs);
+        for (int sheet = 0; sheet < sheets; sheet++)
+            write_sheet(&writer, sheet, &own, uvs,
+                        (size_t)writer.places[(size_t)batch * (size_t)sheets + (size_t)sheet]);
     }
 }
 

@@ -136,9 +136,13 @@ static void order_points(const Pattern *pattern, const Levels *levels, int32_t *
         for (int k = 0; k < 3; k++)
             ranks[pattern->triangles[i].points[k]] = 1;
     int starts[2 * MOST_LEVELS + 2] = {0};
-    for (int i = 0; i < pattern->point_count; i++) {
-        ranks[i] = ranks[i] ? band_of(levels, pattern->points[i].fields[FIELD_DOWN]) : -1;
-        starts[ranks[i] + 1] += ranks[i] >= 0;
+    float last_down = NAN; /* which points in a row mostly share */
+    for (int i = 0, band = 0; i < pattern->point_count; i++) {
+        float down = pattern->points[i].fields[FIELD_DOWN];
+        band = down == last_down ? band : band_of(levels, down);
+        last_down = down;
+        starts[band + 1] += ranks[i];
+        ranks[i] = ranks[i] ? band : -1;
     }
     for (int band = 1; band < COUNT_OF(starts); band++)
         starts[band] += starts[band - 1];

@@ -1,5 +1,7 @@
 #include "stages/petticoat/layer_uv.h"
 
+#include <string.h>
+
 /* A corner of one of the surface's triangles, in the order that the garment gave. */
 typedef struct {
     int point;
@@ -84,10 +86,19 @@ static void blend_uv(const PatternPoint *point, const Corner corners[3], GivenUv
         carry_on(point, given, uv);
 }
 
-/* Triangles in a row mostly share their source. */
+/* A point's UV within one of the surface's triangles. */
+typedef struct {
+    int point, source;
+    float uv[2];
+} Blend;
+
+/* Triangles in a row mostly share their source, and two corners with one just before. */
 void layer_uvs_of(const Pattern *pattern, int first, int count, GivenUv given, FaceUv *uvs)
 {
     Corner corners[3] = {0};
+    Blend recent[64];
+    for (int i = 0; i < COUNT_OF(recent); i++)
+        recent[i] = (Blend){-1};
     for (int i = 0, source = -1; i < count; i++) {
         const PatternTriangle *triangle = &pattern->triangles[first + i];
         int points[] = {triangle->points[0], outward_corner(triangle, 1),
@@ -101,7 +112,13 @@ void layer_uvs_of(const Pattern *pattern, int first, int count, GivenUv given, F
         for (int j = 0; j < 3 && source != triangle->source; j++)
             corners[j] = corner_of(pattern->surface, given, triangle->source, j);
         source = triangle->source;
-        for (int k = 0; k < 3; k++)
-            blend_uv(&pattern->points[points[k]], corners, given, uvs[i].at[k]);
+        for (int k = 0; k < 3; k++) {
+            Blend *blend = &recent[(size_t)points[k] % COUNT_OF(recent)];
+            if (blend->point != points[k] || blend->source != source) {
+                *blend = (Blend){points[k], source};
+                blend_uv(&pattern->points[points[k]], corners, given, blend->uv);
+            }
+            memcpy(uvs[i].at[k], blend->uv, sizeof blend->uv);
+        }
     }
 }

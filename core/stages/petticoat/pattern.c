@@ -82,8 +82,11 @@ bool pattern_extend(Pattern *pattern, const float *levels, int count, Error *err
     int32_t *hem = NULL; /* as 3 * triangle + side */
     size_t capacity = 0;
     int edges = 0;
-    for (int triangle = 0; triangle < pattern->triangle_count; triangle++)
-        for (int side = 0; side < 3; side++) {
+    for (int triangle = 0; triangle < pattern->triangle_count; triangle++) {
+        const int32_t *across =
+            pattern->surface->across + 3 * (size_t)pattern->triangles[triangle].source;
+        bool has_open_side = (across[0] | across[1] | across[2]) < 0;
+        for (int side = 0; side < 3 && has_open_side; side++) {
             if (!is_along_hem(pattern, &pattern->triangles[triangle], side))
                 continue;
             hem = arena_reserve(pattern->arena, hem, &capacity, (size_t)edges + 1, sizeof *hem);
@@ -91,6 +94,7 @@ bool pattern_extend(Pattern *pattern, const float *levels, int count, Error *err
                 return false;
             hem[edges++] = 3 * triangle + side;
         }
+    }
     int32_t *columns = ARENA_ARRAY(pattern->arena, int32_t, pattern->point_count);
     if (!pattern_reserve(pattern, 2.0 * edges * count, error))
         return false;
