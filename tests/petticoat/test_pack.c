@@ -1,3 +1,4 @@
+#include "lib/random.h"
 #include "petticoat/brute_force.h"
 
 #define PACK "{'stages':[{'kind':'petticoat.pack','params':{%s}}]}"
@@ -50,6 +51,33 @@ Test(pack, radii_equal_brute_force_on_a_fine_mesh)
         run_ok(NULL, PACK_SAMPLE, 4, "'columns':256,'rows':64,'leg_columns':128,'leg_rows':99",
                "'clamp':false,'clearance':0.001,'max_radius':0.5,'smoothing':0");
     expect_largest_empty_balls(run, 3, 401, 0.001, 0.5);
+}
+
+/* A ribbon that darts about at random, and narrows in places to a thread or to nothing. */
+static Geometry splinters(int columns)
+{
+    Geometry body = open_tube(columns, 2, 1, 1, 1);
+    float *points = array_floats(&body.points, 0);
+    for (int column = 0; column < columns; column++) {
+        uint32_t key = random_key((uint32_t)columns, (uint32_t)column);
+        Vec3 at =
+            vec3(0.3f * random_signed(key, 0), random_unit(key, 1), 0.3f * random_signed(key, 2));
+        Vec3 across = vec3(random_signed(key, 3), random_signed(key, 4), random_signed(key, 5));
+        float width = (float)pow(10, -1 - column / 3 % 9);
+        vec3_store(points, column, at);
+        vec3_store(points, columns + column, vec3_add_scaled(at, across, width));
+    }
+    return body;
+}
+
+Test(pack, radii_equal_brute_force_against_slivers_in_trees_of_any_depth)
+{
+    for (int columns = 3; columns < 1000; columns = 3 * columns + 2) {
+        Run *run = run_ok(dressed(open_tube(24, 9, 0.5, 0.6, 1), splinters(columns)),
+                          "{'outputs':['garment','body'],'stages':[{'kind':'petticoat.pack','params"
+                          "':{'clamp':false,'clearance':0.002,'max_radius':0.4}}]}");
+        expect_largest_empty_balls(run, 0, 1, 0.002, 0.4);
+    }
 }
 
 Test(pack, the_gown_is_packed_against_the_legs)

@@ -249,7 +249,7 @@ Test(repair, gives_the_same_bytes_everywhere_and_in_chunks)
 Test(races, layers)
 {
     expect_same_bytes_everywhere(
-        dressed(open_tube(4, 2, 0.5, 0.5, 1), open_tube(3, 2, 0.1, 0.4, 1)),
+        dressed(open_tube(4, 10, 0.5, 0.5, 1), open_tube(3, 2, 0.1, 0.4, 1)),
         "{'output_frames':{'start':1.5,'end':1.5},'stages':[{'kind':'petticoat.layers','params':{"
         "'count':2,'ruffles':0,'extent':[0.8,1]}}]}");
 }
