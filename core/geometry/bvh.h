@@ -22,6 +22,19 @@ bool bvh_build(const int32_t *triangles, int count, const float *points, Arena *
 bool bvh_build_on(Device *device, const int32_t *triangles, int count, const float *points,
                   Arena *arena, BvhTree *tree, Error *error);
 
+/* Trees whose nodes lie in one array, and whose leaves lie in another. */
+typedef struct {
+    BvhTree *trees;
+    int node_count, leaf_count;
+    BvhNode *nodes;
+    BvhLeaf *leaves;
+} BvhForest;
+
+/* Builds and refits `count` trees, of which the ith has the triangles from offsets[i] up to
+ * offsets[i + 1], and numbers them from 0. */
+bool bvh_build_forest(Device *device, const int32_t *triangles, const int32_t *offsets, int count,
+                      const float *points, Arena *arena, BvhForest *forest, Error *error);
+
 /* On the host: on this thread, or likewise on a device's. */
 void bvh_refit(BvhTree *tree, const float *points);
 void bvh_refit_on_threads(Device *device, BvhTree *tree, const float *points);

@@ -286,16 +286,15 @@ bool bvh_build(const int32_t *triangles, int count, const float *points, Arena *
     return bvh_build_on(NULL, triangles, count, points, arena, tree, error);
 }
 
-bool bvh_build_on(Device *device, const int32_t *triangles, int count, const float *points,
-                  Arena *arena, BvhTree *tree, Error *error)
+static size_t most_nodes(int count)
 {
-    *tree = (BvhTree){.leaf_count = (count + 7) / 8};
-    size_t most_nodes = (size_t)tree->leaf_count / 7 + BVH_MAX_DEPTH;
-    tree->nodes = ARENA_ARRAY(arena, BvhNode, most_nodes);
-    tree->leaves =
-        count ? ARENA_UNFILLED(arena, BvhLeaf, tree->leaf_count) : ARENA_NEW(arena, BvhLeaf);
+    return (size_t)(count + 7) / 8 / 7 + BVH_MAX_DEPTH;
+}
 
-    ArenaMark mark = arena_mark(arena);
+/* Check arena_ok(). */
+static Builder builder_new(Device *device, const int32_t *triangles, int count, const float *points,
+                           Arena *arena, BvhTree *tree)
+{
     Builder builder = {
         count >= 2 * LEAST_SHARE ? device : NULL, triangles, points, count, 1, .tree = tree};
     if (builder.device)
@@ -307,14 +306,75 @@ bool bvh_build_on(Device *device, const int32_t *triangles, int count, const flo
     }
     builder.starts = arena_unfilled(arena, 3 * (size_t)builder.parts, sizeof *builder.starts);
     builder.goes_right = ARENA_UNFILLED(arena, uint8_t, count);
-    builder.node_spans = ARENA_UNFILLED(arena, Span, most_nodes);
+    builder.node_spans = ARENA_UNFILLED(arena, Span, most_nodes(count));
     builder.leaf_slots = ARENA_UNFILLED(arena, int32_t, tree->leaf_count);
+    return builder;
+}
+
+static void build(Builder *builder)
+{
+    sort_centres(builder);
+    split_all(builder);
+    add_levels(builder, builder->count);
+    share_out(builder, builder->tree->leaf_count, fill_leaves);
+}
+
+bool bvh_build_on(Device *device, const int32_t *triangles, int count, const float *points,
+                  Arena *arena, BvhTree *tree, Error *error)
+{
+    *tree = (BvhTree){.leaf_count = (count + 7) / 8};
+    tree->nodes = ARENA_ARRAY(arena, BvhNode, most_nodes(count));
+    tree->leaves =
+        count ? ARENA_UNFILLED(arena, BvhLeaf, tree->leaf_count) : ARENA_NEW(arena, BvhLeaf);
+    ArenaMark mark = arena_mark(arena);
+    Builder builder = builder_new(device, triangles, count, points, arena, tree);
     if (!arena_ok(arena, error))
         return false;
-    sort_centres(&builder);
-    split_all(&builder);
-    add_levels(&builder, count);
-    share_out(&builder, tree->leaf_count, fill_leaves);
+    build(&builder);
+    arena_release(arena, mark);
+    return true;
+}
+
+static void grow(Builder *builder)
+{
+    build(builder);
+    bvh_refit_on_threads(builder->device, builder->tree, builder->points);
+}
+
+static void grow_small_trees(void *builders, int begin, int end)
+{
+    for (Builder *at = (Builder *)builders + begin; at < (Builder *)builders + end; at++)
+        if (!at->device)
+            grow(at);
+}
+
+bool bvh_build_forest(Device *device, const int32_t *triangles, const int32_t *offsets, int count,
+                      const float *points, Arena *arena, BvhForest *forest, Error *error)
+{
+    *forest = (BvhForest){ARENA_ARRAY(arena, BvhTree, count)};
+    for (int i = 0; i < count; i++) {
+        forest->node_count += (int)most_nodes(offsets[i + 1] - offsets[i]);
+        forest->leaf_count += (offsets[i + 1] - offsets[i] + 7) / 8;
+    }
+    BvhNode *nodes = forest->nodes = ARENA_ARRAY(arena, BvhNode, forest->node_count);
+    BvhLeaf *leaves = forest->leaves = ARENA_UNFILLED(arena, BvhLeaf, forest->leaf_count);
+    ArenaMark mark = arena_mark(arena);
+    Builder *builders = ARENA_ARRAY(arena, Builder, count);
+    for (int i = 0; builders && i < count; i++) {
+        int size = offsets[i + 1] - offsets[i];
+        forest->trees[i] = (BvhTree){.leaf_count = (size + 7) / 8, .nodes = nodes, .leaves = leaves};
+        nodes += most_nodes(size);
+        leaves += forest->trees[i].leaf_count;
+        bool is_large = size >= offsets[count] / device_thread_count(device);
+        builders[i] = builder_new(is_large ? device : NULL, triangles + 3 * (size_t)offsets[i], size,
+                                  points, arena, &forest->trees[i]);
+    }
+    if (!arena_ok(arena, error))
+        return false;
+    device_parallel_for(device, count, grow_small_trees, builders);
+    for (Builder *at = builders; at < builders + count; at++)
+        if (at->device)
+            grow(at);
     arena_release(arena, mark);
     return true;
 }

@@ -2,7 +2,24 @@
 
 #include "stages/web/resize.h"
 
+#include <stdatomic.h>
+
 #define PROMISED_OVERLAP 0.1
+
+typedef struct {
+    const float *values;
+    atomic_bool has_negative;
+} Amounts;
+
+static void find_negatives(void *data, int begin, int end)
+{
+    Amounts *amounts = data;
+    int any = 0;
+    for (int i = begin; i < end; i++)
+        any |= amounts->values[i] < 0;
+    if (any)
+        amounts->has_negative = true;
+}
 
 bool strand_read_amounts(const StageContext *context, int port, Domain domain, const char *name,
                          const float **values, Error *error)
@@ -17,7 +34,9 @@ bool strand_read_amounts(const StageContext *context, int port, Domain domain, c
                                   domain == DOMAIN_POINT ? "point" : "curve");
     *values = attribute_values(input, domain, name, VALUE_FLOAT, context->shot->rest_frame,
                                context->scratch);
-    for (int i = 0; *values && i < array->count; i++)
+    Amounts amounts = {*values};
+    device_parallel_for(context->device, *values ? array->count : 0, find_negatives, &amounts);
+    for (int i = 0; amounts.has_negative && i < array->count; i++)
         if ((*values)[i] < 0)
             return stage_refuse_input(context, port, error, "%s %d has a negative %s",
                                       domain == DOMAIN_POINT ? "point" : "curve", i, name);

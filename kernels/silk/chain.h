@@ -170,8 +170,12 @@ ROUTINE float chain_find_touches(Chain *chain, const Obstacle *obstacle, const S
     float square = far * far;
     float grip = min_f(step->grip * step->seconds * step->seconds,
                        PEELING_SHARE * step->give * chain->rests[chain->segments / 2]);
-    for (int i = 0; i <= chain->segments; i++)
-        chain->joints[i].segment = chain->joints[i].point = no_touch(vec3_load(chain->before, i));
+    /* Neither is copied from the other: gcc 12 moves such a copy ahead of what it copies. */
+    for (int i = 0; i <= chain->segments; i++) {
+        Touch none = no_touch(vec3_load(chain->before, i));
+        chain->joints[i].segment = none;
+        chain->joints[i].point = none;
+    }
     for (int first = 0, last; first < chain->segments; first = max_i(last, first + 1)) {
         last = run_end(chain, first);
         if (last == first)

@@ -4,7 +4,9 @@
 
 #include "silk/touch.h"
 /* After that, which may redefine FUNC. */
+#include "silk/eights.h"
 #include "silk/threads.h"
+#include "strands/lanes.h"
 
 #define TILE (VECTOR_ITEMS ? LARGEST_TILE : 1)
 
@@ -56,7 +58,7 @@ FUNC bool is_fibre(GLOBAL const Thread *thread)
 /* What places a hung thread, besides its parents' points. */
 typedef struct {
     Vec3 down;
-    bool has_tips;
+    bool has_tips, is_usual;
     GLOBAL const Thread *threads;
     GLOBAL const float *tips;
     GLOBAL const float *sizes;
@@ -66,7 +68,8 @@ typedef struct {
 FUNC Knit knit_of(Hanging hanging, Tiling tiling, GLOBAL const Thread *threads,
                   GLOBAL const float *tips, GLOBAL const float *sizes)
 {
-    Knit knit = {hanging.down, hanging.has_tips != 0, threads, tips, sizes, (size_t)tiling.threads};
+    Knit knit = {hanging.down, hanging.has_tips != 0, tiling.is_usual != 0, threads, tips,
+                 sizes,        (size_t)tiling.threads};
     return knit;
 }
 
@@ -101,10 +104,18 @@ FUNC Parabola hang_one(const Knit *knit, GLOBAL const float *points, int index)
 
 typedef struct {
     int first, count;
-    Vec3 squares; /* summed over `from` */
-    Point4 from[TILE], to[TILE];
+    Point4 ends[TILE][2];
+    Point4 squares; /* the sum of those of the first ends */
     float level_squares[TILE], falls[TILE], droops[TILE];
 } Tile;
+
+/* A line of a row serves sixteen, so the rows take turns. */
+FUNC void fetch_eight(const Knit *knit, size_t first)
+{
+    fetch_early(knit->threads + first, 8 * sizeof(Thread));
+    for (size_t row = first / 8 % 2; row < SIZE_ROWS; row += 2)
+        fetch_early(knit->sizes + row * knit->count + first, 1);
+}
 
 FUNC void tile_hang(Tile *tile, int item, int size, Hanging hanging, const Knit *knit,
                     GLOBAL const float *points)
@@ -114,22 +125,32 @@ FUNC void tile_hang(Tile *tile, int item, int size, Hanging hanging, const Knit 
     float x[TILE], y[TILE], z[TILE], sags[TILE];
     GLOBAL const Thread *threads = knit->threads + first;
     Point4 squares = point4(0, 0, 0);
-    for (int i = 0; i < count; i++) {
-        Point4 from = tile->from[i] = hitch_point_wide(points, threads[i].ends[0]);
-        Point4 to = tile->to[i] = hitch_point_wide(points, threads[i].ends[1]);
-        Vec3 chord = point4_to_vec3(to - from);
+    int done = 0;
+#if HAS_EIGHTS
+    for (; done + 8 <= count; done += 8) {
+        size_t ahead = (size_t)(first + done) + 2 * LARGEST_TILE;
+        if (ahead + 8 <= knit->count)
+            fetch_eight(knit, ahead);
+        squares += gather_eight(threads + done, points, tile->ends + done, x + done, y + done,
+                                z + done, sags + done);
+    }
+#endif
+    for (int i = done; i < count; i++) {
+        for (int side = 0; side < 2; side++)
+            tile->ends[i][side] = hitch_point(points, threads[i].ends[side]);
+        Vec3 chord = point4_to_vec3(tile->ends[i][1] - tile->ends[i][0]);
         x[i] = chord.x;
         y[i] = chord.y;
         z[i] = chord.z;
         sags[i] = threads[i].sag;
-        squares += from * from;
+        squares += tile->ends[i][0] * tile->ends[i][0];
     }
-    tile->squares = point4_to_vec3(squares);
+    tile->squares = squares;
     for (int i = 0; i < count && knit->has_tips; i++) {
         if (!is_fibre(threads + i))
             continue;
-        tile->to[i] += point4_load(knit->tips, first + i);
-        Vec3 chord = point4_to_vec3(tile->to[i] - tile->from[i]);
+        tile->ends[i][1] += point4_load(knit->tips, first + i);
+        Vec3 chord = point4_to_vec3(tile->ends[i][1] - tile->ends[i][0]);
         x[i] = chord.x;
         y[i] = chord.y;
         z[i] = chord.z;
@@ -152,7 +173,7 @@ FUNC Shape tile_shape(const Tile *tile, int i)
 
 FUNC Parabola tile_parabola(const Tile *tile, int i, Vec3 down)
 {
-    return parabola_of(tile->from[i], tile->to[i], down, tile->droops[i]);
+    return parabola_of(tile->ends[i][0], tile->ends[i][1], down, tile->droops[i]);
 }
 
 /* A quick look at whether no number of its parabolas passes `limit`, which may say no for nothing.
@@ -160,12 +181,13 @@ FUNC Parabola tile_parabola(const Tile *tile, int i, Vec3 down)
 FUNC bool tile_is_within(const Tile *tile, float limit)
 {
     float most = limit * limit / 16;
-    int is_within = 1;
+    Vec3 start = point4_to_vec3(tile->squares);
+    int is_within = start.x + start.y + start.z < most;
     for (int i = 0; i < tile->count; i++)
         is_within &= tile->level_squares[i] + tile->falls[i] * tile->falls[i] +
                          tile->droops[i] * tile->droops[i] <
                      most;
-    return is_within && tile->squares.x + tile->squares.y + tile->squares.z < most;
+    return is_within;
 }
 
 FUNC float square_stretch_at(Shape shape, Shape rest, float tilt, float least)
@@ -173,13 +195,13 @@ FUNC float square_stretch_at(Shape shape, Shape rest, float tilt, float least)
     return shape_square(shape, tilt) / max_f(shape_square(rest, tilt), least * least);
 }
 
-/* Of each one's worst segment. `segments` is a constant, or 0 if they may differ. */
-FUNC void tile_stretches(const Tile *tile, const Knit *knit, int segments, float grain,
-                         float *stretches)
+/* Of each one's worst segment. */
+FUNC void tile_stretches(const Tile *tile, const Knit *knit, float grain, float *stretches)
 {
     size_t first = (size_t)tile->first;
     int count = tile->count, most = 0;
-    if (segments) {
+    if (knit->is_usual) {
+        const int segments = USUAL_SEGMENTS;
         for (int i = 0; i < count; i++) {
             float worst = 1;
             for (int segment = 0; segment < segments; segment++)
@@ -213,7 +235,7 @@ FUNC void tile_stretches(const Tile *tile, const Knit *knit, int segments, float
 /* How far the collider is at least, by its haven. */
 FUNC float tile_room(const Tile *tile, int i, GLOBAL const Haven *haven)
 {
-    float first = vec3_length_squared(vec3_sub(point4_to_vec3(tile->from[i]), haven->from));
-    float last = vec3_length_squared(vec3_sub(point4_to_vec3(tile->to[i]), haven->to));
+    float first = vec3_length_squared(vec3_sub(point4_to_vec3(tile->ends[i][0]), haven->from));
+    float last = vec3_length_squared(vec3_sub(point4_to_vec3(tile->ends[i][1]), haven->to));
     return haven->radius - tile->droops[i] / 4 - sqrt_f(max_f(first, last));
 }

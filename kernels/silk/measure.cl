@@ -45,29 +45,31 @@ KERNEL silk_measure_threads(int item, Hanging hanging, Tiling tiling, Measuring 
     Tile tile;
     tile_hang(&tile, item, tiling.size, hanging, &knit, points);
     for (int i = 0; i < tile.count && measuring.takes_spans; i++)
-        sizes[tile.first + i] = point4_length(tile.to[i] - tile.from[i]);
-    for (int i = 0; i < tile.count && measuring.takes_lengths; i++) {
-        size_t index = (size_t)tile.first + (size_t)i, first = (size_t)threads[index].first_point;
-        int segments = segments_of(threads + index);
-        Shape rest = tile_shape(&tile, i);
-        int own = flags[index] & ~(HAS_LENGTH | IS_RESHAPED);
-        if (measuring.is_given_torn && !(own & IS_CHAIN) &&
-            has_torn_point(torn + first, 0, segments)) {
-            parabola_store(points + 3 * first, segments, tile_parabola(&tile, i, hanging.down));
-            own |= IS_CHAIN;
-        }
-        if (own & IS_CHAIN) {
+        sizes[tile.first + i] = point4_length(tile.ends[i][1] - tile.ends[i][0]);
+    if (!measuring.takes_lengths)
+        return;
+    size_t first = (size_t)tile.first;
+    for (int i = 0; i < tile.count; i++) {
+        sizes[SIZE_LEVEL_SQUARE * knit.count + first + i] = tile.level_squares[i];
+        sizes[SIZE_FALL * knit.count + first + i] = tile.falls[i];
+        sizes[SIZE_DROOP * knit.count + first + i] = tile.droops[i];
+        stretches[first + i] = 0;
+    }
+    for (int i = 0; i < tile.count; i++) {
+        int own = flags[first + i] & ~(HAS_LENGTH | IS_RESHAPED);
+        size_t start = (size_t)threads[first + i].first_point;
+        int segments = segments_of(threads + first + i);
+        bool is_torn = measuring.is_given_torn && has_torn_point(torn + start, 0, segments);
+        if (own & IS_CHAIN || is_torn) {
             Parabola hung = tile_parabola(&tile, i, hanging.down);
-            own |= measure_points(&hung, segments, measuring.grain, points + 3 * first,
-                                  torn + first, rests + first);
-        } else if (max_f(shape_square(rest, 0.5f), shape_square(rest, -0.5f)) >
+            if (!(own & IS_CHAIN))
+                parabola_store(points + 3 * start, segments, hung);
+            own |= IS_CHAIN | measure_points(&hung, segments, measuring.grain, points + 3 * start,
+                                             torn + start, rests + start);
+        } else if (tile.level_squares[i] + tile.falls[i] * tile.falls[i] + tile.droops[i] * tile.droops[i] / 4 >
                    measuring.grain * measuring.grain) {
             own |= HAS_LENGTH;
         }
-        sizes[SIZE_LEVEL_SQUARE * knit.count + index] = rest.level_square;
-        sizes[SIZE_FALL * knit.count + index] = rest.fall;
-        sizes[SIZE_DROOP * knit.count + index] = rest.droop;
-        flags[index] = own;
-        stretches[index] = 0;
+        flags[first + i] = own;
     }
 }

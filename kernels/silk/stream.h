@@ -15,18 +15,21 @@ typedef float Streamed __attribute__((vector_size(16), aligned(4), may_alias));
 #define stream_vector __builtin_ia32_movntps
 #endif
 
+/* Volatile, or a few of them would be copied by an instruction that is slow to start. */
+typedef volatile int32_t __attribute__((may_alias)) Word;
+
 /* Of 32-bit words. Only whole lines of the cache are streamed. */
 FUNC void stream_words(void *to, const void *from, size_t count)
 {
-    char *into = to;
-    const char *source = from;
-    size_t bytes = 4 * count, at = -(uintptr_t)into % 64;
-    at = at < bytes ? at : bytes;
-    __builtin_memcpy(into, source, at);
-    for (; at + 64 <= bytes; at += 64)
-        for (size_t part = at; part < at + 64; part += sizeof(Streamed))
-            stream_vector((float *)(into + part), *(const Streamed *)(source + part));
-    __builtin_memcpy(into + at, source + at, bytes - at);
+    Word *into = to;
+    const Word *source = from, *end = source + count;
+    while (source < end && (uintptr_t)into % 64)
+        *into++ = *source++;
+    for (; end - source >= 16; source += 16, into += 16)
+        for (size_t at = 0; at < 16; at += sizeof(Streamed) / sizeof(Word))
+            stream_vector((float *)(into + at), *(const Streamed *)(source + at));
+    while (source < end)
+        *into++ = *source++;
 }
 #else
 #define CAN_STREAM 0

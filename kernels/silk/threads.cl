@@ -3,16 +3,10 @@
  * A thread is hung, as in the paper, until something touches it, pulls on it or breaks it. Then it
  * is a chain of points. Nothing hangs from the last generation, which is most of a large web, so
  * its hung threads may keep no points: they are worked out where they are wanted. */
-#if defined(__AVX2__) && !defined(__clang__)
-/* At -O3, gcc 12's type-based alias analysis gives other results than every other build does. */
-#pragma GCC optimize("no-strict-aliasing")
-#endif
-
 #include "silk/motion.h"
 /* After that, which may redefine FUNC. */
 #include "silk/hung.h"
 #include "silk/stream.h"
-#include "strands/lanes.h"
 
 /* The solver's arrays, for every thread. */
 typedef struct {
@@ -133,18 +127,19 @@ FUNC bool is_troubled(const Web *web, const SilkStep *step, int index)
 
 /* The whole step, for most threads: those that were hung and stay so, in their haven and pulling on
  * nothing. Marks the others, and returns whether there are any. */
-FUNC bool stay_hung(const Web *web, const SilkStep *step, const Tile *tile, int usual_segments,
-                    int *are_chains)
+FUNC bool stay_hung(const Web *web, const SilkStep *step, const Tile *tile, int *are_chains)
 {
     GLOBAL int32_t *flags = web->flags + tile->first;
     GLOBAL float *kept = web->stretches + tile->first;
     GLOBAL Haven *havens = web->havens + (step->has_collider ? tile->first : 0);
     float stretches[TILE], rooms[TILE];
     float most = min_f(UNEVEN_SHARE * step->give, step->is_coupled ? IDLE_STRETCH : BVH_FAR);
-    int count = tile->count, calm = HAS_LENGTH | (step->has_collider ? IS_SHELTERED : 0), any = 0;
-    tile_stretches(tile, &web->knit, usual_segments, step->grain, stretches);
+    int count = tile->count, calm = HAS_LENGTH | (step->has_collider ? IS_SHELTERED : 0);
+    int all = 0, any = 0;
+    tile_stretches(tile, &web->knit, step->grain, stretches);
     for (int i = 0; i < count; i++) {
         int own = flags[i] & ~IS_CHAIN;
+        all |= flags[i];
         stretches[i] = own ? stretches[i] : 0;
         are_chains[i] = ((own != 0) & (own != calm)) | (stretches[i] > most);
     }
@@ -156,12 +151,13 @@ FUNC bool stay_hung(const Web *web, const SilkStep *step, const Tile *tile, int 
         are_chains[i] = are_chains[i] || is_troubled(web, step, tile->first + i);
     for (int i = 0; i < count && step->has_collider; i++)
         havens[i].room = are_chains[i] || !(flags[i] & IS_SHELTERED) ? havens[i].room : rooms[i];
-    for (int end = 0; end < 2 * count && step->is_coupled; end++)
+    for (int end = 0; end < 2 * count && step->is_coupled && all & IS_CHAIN; end++)
         if (flags[end / 2] & IS_CHAIN)
             web->pulls[2 * (size_t)tile->first + end].impulse = vec3(0, 0, 0);
+    for (int i = 0; i < count && all & IS_CHAIN; i++)
+        flags[i] &= are_chains[i] ? ~0 : ~IS_CHAIN;
     for (int i = 0; i < count; i++) {
         float was = kept[i], is = stretches[i];
-        flags[i] &= are_chains[i] ? ~0 : ~IS_CHAIN;
         kept[i] = are_chains[i] ? was : is;
         any |= are_chains[i];
     }
@@ -172,6 +168,19 @@ FUNC GLOBAL Joint *tile_joints(GLOBAL Joint *joints, GLOBAL const Thread *thread
                                const Tile *tile)
 {
     return joints + (threads[tile->first].first_point - threads[hanging.first_thread].first_point);
+}
+
+/* The hung shapes of all its threads. `points` starts at its first. */
+FUNC void store_tile(const Web *web, const Tile *tile, GLOBAL float *points)
+{
+    GLOBAL const Thread *threads = web->knit.threads + tile->first;
+    Vec3 down = web->knit.down;
+    for (int i = 0; i < tile->count && web->knit.is_usual; i++)
+        parabola_store(points + 3 * (USUAL_SEGMENTS + 1) * i, USUAL_SEGMENTS,
+                       tile_parabola(tile, i, down));
+    for (int i = 0; i < tile->count && !web->knit.is_usual; i++)
+        parabola_store(points + 3 * (size_t)(threads[i].first_point - threads->first_point),
+                       segments_of(threads + i), tile_parabola(tile, i, down));
 }
 
 KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, Tiling tiling,
@@ -213,36 +222,11 @@ KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, Tiling tiling
     for (int i = 0; i < tile.count && sweep.travel > 0; i++)
         shrink_haven(havens + tile.first + i, &step, sweep);
     int are_chains[TILE];
-    bool has_chains = stay_hung(&web, &step, &tile, 0, are_chains);
-    for (int i = 0; i < tile.count && !tiling.is_lazy; i++)
-        if (!are_chains[i])
-            parabola_store(points + 3 * (size_t)threads[tile.first + i].first_point,
-                           segments_of(threads + tile.first + i),
-                           tile_parabola(&tile, i, knit.down));
+    bool has_chains = stay_hung(&web, &step, &tile, are_chains);
+    if (!tiling.is_lazy)
+        store_tile(&web, &tile, points + 3 * (size_t)threads[tile.first].first_point);
     if (has_chains)
         step_chains(web, obstacle_of(OBSTACLE_PARAMETERS), step, sweep, &tile, are_chains);
-}
-
-/* What the tiles after this one will wait for, a little with each thread's sums. */
-FUNC void fetch_ahead(const Web *web, size_t index)
-{
-    const Knit *knit = &web->knit;
-    size_t next = index + LARGEST_TILE, later = next + LARGEST_TILE;
-    if (!VECTOR_ITEMS || later >= knit->count)
-        return;
-    for (int side = 0; side < 2; side++)
-        fetch_early(web->points + 3 * (size_t)knit->threads[next].ends[side].points[1], 1);
-    fetch_early(knit->threads + later, 1);
-}
-
-FUNC void fetch_rows(const Web *web, size_t first)
-{
-    if (!VECTOR_ITEMS || first + LARGEST_TILE > web->knit.count)
-        return;
-    for (size_t row = 0; row < SIZE_ROWS; row++)
-        fetch_early(web->knit.sizes + row * web->knit.count + first, LARGEST_TILE * sizeof(float));
-    fetch_early(web->flags + first, LARGEST_TILE * sizeof(int32_t));
-    fetch_early(web->stretches + first, LARGEST_TILE * sizeof(float));
 }
 
 /* `points` and `torn` start at the tile's first point. Returns whether any was out of range. */
@@ -251,15 +235,7 @@ FUNC bool write_tile(const Web *web, const Tile *tile, Writing writing, bool has
 {
     GLOBAL const Thread *threads = web->knit.threads + tile->first;
     int start = threads->first_point, count = threads[tile->count].first_point - start;
-    Vec3 down = web->knit.down;
-    for (int i = 0; i < tile->count && writing.is_usual; i++) {
-        fetch_ahead(web, tile->first + i);
-        parabola_store(points + 3 * (USUAL_SEGMENTS + 1) * i, USUAL_SEGMENTS,
-                       tile_parabola(tile, i, down));
-    }
-    for (int i = 0; i < tile->count && !writing.is_usual; i++)
-        parabola_store(points + 3 * (size_t)(threads[i].first_point - start),
-                       segments_of(threads + i), tile_parabola(tile, i, down));
+    store_tile(web, tile, points);
     for (int point = 0; point < count && writing.has_torn; point++)
         torn[point] = 0;
     for (int i = 0; i < tile->count && has_chains; i++) {
@@ -293,6 +269,24 @@ FUNC bool stream_tile(const Web *web, const Tile *tile, Writing writing, bool ha
     }
 #endif
     return write_tile(web, tile, writing, has_chains, points, torn);
+}
+
+/* A write to a line that is not at hand holds up every write after it. These are the next tile's
+ * rows, and the lines that it shares with this one. */
+FUNC void fetch_for_writing(const Web *web, const Tile *tile, Writing writing,
+                            GLOBAL const float *points, GLOBAL const int32_t *torn,
+                            GLOBAL const int32_t *loose)
+{
+    size_t next = (size_t)tile->first + (size_t)tile->count, row = 4 * (size_t)tile->count;
+    if (next + (size_t)tile->count > web->knit.count)
+        return;
+    fetch_early(web->flags + next, row);
+    fetch_early(web->stretches + next, row);
+    fetch_early(points + 3 * (size_t)web->knit.threads[next].first_point, 1);
+    if (writing.has_torn) {
+        fetch_early(torn + web->knit.threads[next].first_point, 1);
+        fetch_early(loose + tile->count, row);
+    }
 }
 
 /* Writes the last generation into a frame, straight after its step if that is still to be taken. It
@@ -332,18 +326,16 @@ KERNEL silk_write_threads(int item, SilkStep step, Hanging hanging, Tiling tilin
                havens,
                0,
                tile_joints(joints, threads, hanging, &tile)};
-    fetch_rows(&web, (size_t)hanging.first_thread + (size_t)(item + 1) * (size_t)tiling.size);
+    frame_loose += writing.has_torn ? hanging.first_curve + tile.first : 0;
+    fetch_for_writing(&web, &tile, writing, frame_points, frame_torn, frame_loose);
     Sweep still = {{0, 0, 0}, {0, 0, 0}, 0};
     int are_chains[TILE], all = 0;
     step.is_coupled = false;
-    if (writing.steps &&
-        (writing.is_usual ? stay_hung(&web, &step, &tile, USUAL_SEGMENTS, are_chains)
-                          : stay_hung(&web, &step, &tile, 0, are_chains)))
+    if (writing.steps && stay_hung(&web, &step, &tile, are_chains))
         step_chains(web, obstacle_of(nodes, leaves, nodes, leaves, prop, prop, surfaces), step,
                     still, &tile, are_chains);
     for (int i = 0; i < tile.count; i++)
         all |= flags[tile.first + i];
-    frame_loose += writing.has_torn ? hanging.first_curve + tile.first : 0;
     for (int i = 0; i < tile.count && writing.has_torn; i++)
         frame_loose[i] = flags[tile.first + i] & (LOOSE_FIRST | LOOSE_LAST);
     if (stream_tile(&web, &tile, writing, (all & IS_CHAIN) != 0, frame_points, frame_torn))

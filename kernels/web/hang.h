@@ -69,13 +69,6 @@ FUNC Point4 hitch_point(GLOBAL const float *points, Hitch hitch)
     return first + (point4_load(points, hitch.points[1]) - first) * hitch.along;
 }
 
-/* A thread's own points come after its parents'. */
-FUNC Point4 hitch_point_wide(GLOBAL const float *points, Hitch hitch)
-{
-    Point4 first = point4_load_wide(points, hitch.points[0]);
-    return first + (point4_load_wide(points, hitch.points[1]) - first) * hitch.along;
-}
-
 FUNC Vec3 hitch_position(GLOBAL const float *points, Hitch hitch)
 {
     return point4_to_vec3(hitch_point(points, hitch));

@@ -9,7 +9,6 @@ typedef float4 Point4;
 #define point4(x, y, z) ((float4)((x), (y), (z), 0.0f))
 #define point4_to_vec3_(a) vec3((a).x, (a).y, (a).z)
 #define store_four(to, a) vstore4(a, 0, to)
-#define load_three(from) point4((from)[0], (from)[1], (from)[2])
 
 #else
 
@@ -18,7 +17,6 @@ typedef float UnalignedPoint4 __attribute__((vector_size(16), aligned(4), may_al
 #define point4(x, y, z) ((Point4){x, y, z, 0})
 #define point4_to_vec3_(a) vec3((a)[0], (a)[1], (a)[2])
 #define store_four(to, a) (*(UnalignedPoint4 *)(to) = (a))
-#define load_three(from) (*(const UnalignedPoint4 *)(from))
 
 #endif
 
@@ -41,12 +39,6 @@ FUNC float point4_length(Point4 a)
 FUNC Point4 point4_load(GLOBAL const float *triples, size_t index)
 {
     return point4_from_vec3(vec3_load(triples, index));
-}
-
-/* One instruction, which fills the spare number from the next point: so there must be one. */
-FUNC Point4 point4_load_wide(GLOBAL const float *triples, size_t index)
-{
-    return load_three(triples + 3 * index);
 }
 
 FUNC void point4_store(GLOBAL float *triples, size_t index, Point4 a)

@@ -89,17 +89,27 @@ void *addition_attribute(Addition *addition, Domain domain, const char *name, Va
     return data ? data + given : NULL;
 }
 
+static void list_threads(void *data, int begin, int end)
+{
+    const Addition *addition = data;
+    const Geometry *given = addition->given;
+    int total = index_lists_total(&given->curves), length = addition->segments + 1;
+    int first_point = given->points.count;
+    int32_t *ends = addition->web.curves.offsets + given->curves.count + 1;
+    int32_t *indices = addition->web.curves.indices + total;
+    for (int thread = begin; thread < end; thread++)
+        ends[thread] = total + (thread + 1) * length;
+    for (int point = begin * length; point < end * length; point++)
+        indices[point] = first_point + point;
+}
+
 static void extend_curves(Addition *addition)
 {
-    const Geometry *given = addition->given;
+    const IndexLists *given = &addition->given->curves;
     IndexLists *curves = &addition->web.curves;
-    int total = index_lists_total(&given->curves), length = addition->segments + 1;
-    memcpy(curves->offsets, given->curves.offsets, (size_t)given->curves.count * sizeof(int32_t));
-    memcpy(curves->indices, given->curves.indices, (size_t)total * sizeof(int32_t));
-    for (int thread = 0; thread <= addition->count; thread++)
-        curves->offsets[given->curves.count + thread] = total + thread * length;
-    for (int point = 0; point < addition->count * length; point++)
-        curves->indices[total + point] = given->points.count + point;
+    memcpy(curves->offsets, given->offsets, ((size_t)given->count + 1) * sizeof(int32_t));
+    memcpy(curves->indices, given->indices, (size_t)index_lists_total(given) * sizeof(int32_t));
+    device_parallel_for(addition->context->device, addition->count, list_threads, addition);
 }
 
 static void fill_widths(Addition *addition, double width)

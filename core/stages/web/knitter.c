@@ -6,8 +6,6 @@
 #include "stages/web/sheets.h"
 #include "web_knit_kernels.h"
 
-#include <string.h>
-
 /* Keeps a launch well under a display watchdog. */
 enum { LARGEST_LAUNCH = 1 << 17 };
 
@@ -28,6 +26,7 @@ static bool upload(Knitter *knitter, Error *error)
     float *tips = knitter->knitting.has_tips
                       ? addition_attribute(addition, DOMAIN_CURVE, "tip", VALUE_FLOAT, 3)
                       : NULL;
+    knitter->widths = ARENA_ARRAY(context->scratch, float, knitter->web_count);
     if (!sheets_find(addition, &knitter->sheets, error) ||
         !upload_collider(context, KNIT_COLLIDER, &knitter->collider, error) ||
         !upload_collider(context, KNIT_KEEP_CLEAR, &knitter->keep_clear, error))
@@ -55,43 +54,44 @@ static bool upload(Knitter *knitter, Error *error)
 
 /* Every web's segments and their tree, end to end. */
 typedef struct {
+    const Knitter *knitter;
+    int32_t *offsets, *triangles;
     Segments segments;
-    BvhTree tree;
+    BvhForest trees;
 } Forest;
+
+static void list_segments(void *data, int begin, int end)
+{
+    const Forest *forest = data;
+    for (int at = begin, web = 0; at < end; at++) {
+        while (at >= forest->offsets[web + 1])
+            web++;
+        Segment segment = forest->knitter->parents[web].items[at - forest->offsets[web]];
+        forest->segments.items[at] = segment;
+        segment_triangle(&forest->knitter->addition.web.curves, segment, forest->triangles + 3 * (size_t)at);
+    }
+}
 
 static bool plant_forest(Knitter *knitter, Forest *forest, Error *error)
 {
     Arena *scratch = knitter->context->scratch;
-    BvhTree *trees = ARENA_ARRAY(scratch, BvhTree, knitter->web_count), *all = &forest->tree;
-    *forest = (Forest){0};
-    for (int web = 0; trees && web < knitter->web_count; web++) {
-        if (!segments_tree(&knitter->parents[web], &knitter->addition.web.curves,
-                           knitter->addition.points, scratch, &trees[web], error))
-            return false;
-        knitter->webs[web].first_segment = forest->segments.count;
-        knitter->webs[web].first_node = all->node_count;
-        knitter->webs[web].first_leaf = all->leaf_count;
-        forest->segments.count += knitter->parents[web].count;
-        all->node_count += trees[web].node_count;
-        all->leaf_count += trees[web].leaf_count;
-    }
-    if (trees && knitter->web_count == 1) {
-        *forest = (Forest){knitter->parents[0], trees[0]};
-        return true;
-    }
+    Device *device = knitter->context->device;
+    *forest = (Forest){knitter, ARENA_ARRAY(scratch, int32_t, knitter->web_count + 1)};
+    for (int web = 0; forest->offsets && web < knitter->web_count; web++)
+        forest->offsets[web + 1] = forest->segments.count += knitter->parents[web].count;
     forest->segments.items = ARENA_UNFILLED(scratch, Segment, forest->segments.count);
-    all->nodes = ARENA_UNFILLED(scratch, BvhNode, all->node_count);
-    all->leaves = ARENA_UNFILLED(scratch, BvhLeaf, all->leaf_count);
+    forest->triangles = ARENA_UNFILLED(scratch, int32_t, 3 * (size_t)forest->segments.count);
     if (!arena_ok(scratch, error))
         return false;
+    device_parallel_for(device, forest->segments.count, list_segments, forest);
+    if (!bvh_build_forest(device, forest->triangles, forest->offsets, knitter->web_count,
+                          knitter->addition.points, scratch, &forest->trees, error))
+        return false;
     for (int web = 0; web < knitter->web_count; web++) {
-        const WebKnitting *own = &knitter->webs[web];
-        for (int i = 0; i < knitter->parents[web].count; i++)
-            forest->segments.items[own->first_segment + i] = knitter->parents[web].items[i];
-        memcpy(all->nodes + own->first_node, trees[web].nodes,
-               (size_t)trees[web].node_count * sizeof(BvhNode));
-        memcpy(all->leaves + own->first_leaf, trees[web].leaves,
-               (size_t)trees[web].leaf_count * sizeof(BvhLeaf));
+        const BvhTree *tree = &forest->trees.trees[web];
+        knitter->webs[web].first_segment = forest->offsets[web];
+        knitter->webs[web].first_node = (int32_t)(tree->nodes - forest->trees.nodes);
+        knitter->webs[web].first_leaf = (int32_t)(tree->leaves - forest->trees.leaves);
     }
     return true;
 }
@@ -100,7 +100,7 @@ static void launch_generation(Knitter *knitter, const Forest *forest, int size)
 {
     Device *device = knitter->context->device;
     const IndexLists *curves = &knitter->addition.web.curves;
-    const BvhTree *tree = &forest->tree;
+    const BvhForest *tree = &forest->trees;
     Knitting part = knitter->knitting;
     int known = knitter->addition.given->curves.count + part.first_thread;
     size_t count = (size_t)knitter->web_count;
@@ -144,22 +144,33 @@ static bool knit_generation(Knitter *knitter, int size, Error *error)
     return true;
 }
 
+typedef struct {
+    const Knitter *knitter;
+    int generation;
+} Labelling;
+
+static void label_threads(void *data, int begin, int end)
+{
+    const Labelling *labelling = data;
+    const Knitter *knitter = labelling->knitter;
+    const Addition *addition = &knitter->addition;
+    int first = knitter->knitting.first_thread, points = addition->segments + 1;
+    for (int thread = first + begin; thread < first + end; thread++) {
+        float width = knitter->widths[knitter->turns[thread % knitter->knitting.round_size]];
+        addition->generations[thread] = labelling->generation;
+        for (int point = thread * points; point < (thread + 1) * points; point++)
+            addition->widths[point] = width;
+    }
+}
+
 static void label_generation(Knitter *knitter, int size)
 {
-    const KnitSettings *settings = knitter->context->params;
-    Addition *addition = &knitter->addition;
-    int first = knitter->knitting.first_thread, points = settings->segments + 1;
-    int generation = addition->generation + knitter->knitting.level_count - 1;
-    int round_size = knitter->knitting.round_size;
-    for (int turn = 0; turn < min_i(round_size, size); turn++) {
-        const KnitStyle *style = &knitter->styles[knitter->turns[turn]];
-        float width = (float)(style->width * pow_d(style->thinning, generation));
-        for (int thread = first + turn; thread < first + size; thread += round_size) {
-            addition->generations[thread] = generation;
-            for (int point = thread * points; point < (thread + 1) * points; point++)
-                addition->widths[point] = width;
-        }
+    int generation = knitter->addition.generation + knitter->knitting.level_count - 1;
+    for (int web = 0; web < knitter->web_count; web++) {
+        const KnitStyle *style = &knitter->styles[web];
+        knitter->widths[web] = knitter->parents[web].count ? (float)(style->width * pow_d(style->thinning, generation)) : 0;
     }
+    device_parallel_for(knitter->context->device, size, label_threads, &(Labelling){knitter, generation});
 }
 
 /* The generation just knitted joins the parents. Its weight grows more slowly than its length, so

@@ -5,6 +5,8 @@
 /* A funnel's throat, as shares of the way out to each anchor and back to the guy's. */
 #define THROAT_WIDTH 0.24f
 #define THROAT_DEPTH 0.3f
+/* Of its score: a plain sheet stands in only where no funnel can be had. */
+#define PLAIN_FUNNEL 0.05f
 
 /* As a share of the longest spoke. */
 #define RIDGE_MARGIN 0.002f
@@ -157,16 +159,19 @@ void plan_sheet(const Survey *survey, uint32_t key, Preset preset, Plan *plan)
         float lean = vec3_dot(site.normal, shot_up(survey->shot));
         plan->score *= max_f(1 - 3 * lean * lean, 0.05f) * site.radius / survey->radius;
     }
-    if (plan->is_draft && preset != PRESET_FUNNEL)
+    if (plan->is_draft && (preset != PRESET_FUNNEL || !site.has_guy)) {
+        plan->score *= preset == PRESET_FUNNEL ? PLAIN_FUNNEL : 1;
         return;
+    }
     bool is_taut = preset == PRESET_FRESH || preset == PRESET_FUNNEL || preset == PRESET_ORB;
     drop_unsound_anchors(survey, &site, !is_taut);
     site.has_guy = site.has_guy && preset != PRESET_FRESH && preset != PRESET_ORB;
     thin_anchors(&site, min_i(site.anchor_count + site.has_guy, most_spokes[preset]) / 2 * 2 -
                             site.has_guy);
     if (preset != PRESET_FUNNEL || !site.has_guy || !add_funnel(survey, &site, plan)) {
-        /* A plain sheet stands in only where no funnel can be had. */
-        plan->score *= preset == PRESET_FUNNEL ? 0.05f : 1;
+        plan->score *= preset == PRESET_FUNNEL ? PLAIN_FUNNEL : 1;
+        if (plan->is_draft)
+            return;
         if (site.has_guy)
             draw_hub_to_guy(survey, &site);
         add_spokes(&site, plan);

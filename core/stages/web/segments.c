@@ -48,8 +48,8 @@ bool segments_tree(const Segments *segments, const IndexLists *curves, const flo
     int32_t *triangles = ARENA_ARRAY(arena, int32_t, 3 * (size_t)segments->count);
     if (!arena_ok(arena, error))
         return false;
-    for (int i = 0; i < 3 * segments->count; i++)
-        triangles[i] = segment_points(curves, segments->items[i / 3])[i % 3 > 0];
+    for (int i = 0; i < segments->count; i++)
+        segment_triangle(curves, segments->items[i], triangles + 3 * (size_t)i);
     if (!bvh_build(triangles, segments->count, points, arena, tree, error))
         return false;
     bvh_refit(tree, points);

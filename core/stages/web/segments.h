@@ -32,7 +32,15 @@ static inline float segment_length(const IndexLists *curves, Segment segment, co
     return vec3_distance(vec3_load(points, ends[0]), vec3_load(points, ends[1]));
 }
 
-/* Segment i is triangle i, with its last point repeated. */
+/* As a tree takes it: with its last point repeated. */
+static inline void segment_triangle(const IndexLists *curves, Segment segment, int32_t *corners)
+{
+    const int32_t *ends = segment_points(curves, segment);
+    corners[0] = ends[0];
+    corners[1] = corners[2] = ends[1];
+}
+
+/* Segment i is triangle i. */
 bool segments_tree(const Segments *segments, const IndexLists *curves, const float *points,
                    Arena *arena, BvhTree *tree, Error *error);
 

@@ -13,7 +13,7 @@ static const int32_t *curve_ints(const StageContext *context, const Geometry *gi
                             context->scratch);
 }
 
-/* `owners` is zeroed room for each point. */
+/* `owners` is zeroed room for each of their points. */
 static void join_webs(const IndexLists *curves, int count, const int32_t *ids, int32_t *owners,
                       int32_t *sets, bool *is_junction)
 {
@@ -56,7 +56,10 @@ bool set_find(const StageContext *context, const Geometry *given, int base_curve
                   *parents = curve_ints(context, given, "parents");
     const float *points = points_at(given, context->shot->rest_frame, scratch);
     int32_t *sets = sets_new(scratch, base_curves);
-    int32_t *owners = ARENA_ARRAY(scratch, int32_t, given->points.count);
+    int points_used = 0;
+    for (int at = 0; at < given->curves.offsets[base_curves]; at++)
+        points_used = max_i(points_used, given->curves.indices[at] + 1);
+    int32_t *owners = ARENA_ARRAY(scratch, int32_t, points_used);
     *set = (WebSet){.of_curve = ARENA_ARRAY(scratch, int32_t, given->curves.count),
                     .is_junction = ARENA_ARRAY(scratch, bool, given->points.count)};
     if (!arena_ok(scratch, error))

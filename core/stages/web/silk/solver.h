@@ -35,7 +35,7 @@ typedef struct {
     Buffer *flags, *stretches, *havens, *pulls, *sizes, *rests; /* the state */
     Buffer *joints, *are_taut;
     int first_lazy; /* from this thread on, only chains have anything in `points` */
-    bool is_usual;  /* those all have USUAL_SEGMENTS */
+    bool is_usual;  /* all threads have USUAL_SEGMENTS */
     Buffer *tears;  /* first, whether any of their parents may be torn */
 } SilkThreads;
 

@@ -17,8 +17,8 @@
 #define MOST_THREADS 65536
 /* A launch has about this many items before its tiles grow. */
 #define FEWEST_TILES 64
-/* A frame of more points than this is too large for a cache. */
-#define MOST_CACHED_POINTS 1000000
+/* A frame of more points than this would only crowd a cache. */
+#define MOST_CACHED_POINTS 200000
 
 typedef struct Coupling {
     const SilkSolver *silk;
@@ -28,6 +28,7 @@ typedef struct Coupling {
     int32_t *parents;      /* for each end of each thread, the two points of its segment */
     IndexLists children;
     int32_t *ties; /* the ends that are on base curves */
+    int tie_counts[STRIPS];
     bool has_ties, is_made;
 } Coupling;
 
@@ -91,22 +92,46 @@ void silk_threads_couple(SilkSolver *silk)
     coupling->has_ties = coupling->is_made = true;
 }
 
+static int strip_start(const Coupling *coupling, int strip)
+{
+    return 2 * (int)((int64_t)coupling->silk->table->count * strip / STRIPS);
+}
+
+/* Each strip lists its ties, and their nodes, from its own start. */
+static void list_ties(void *data, int begin, int end)
+{
+    Coupling *coupling = data;
+    const Thread *records = coupling->silk->table->records;
+    for (int strip = begin, nodes = coupling->silk->base.step.nodes; strip < end; strip++) {
+        int start = strip_start(coupling, strip), stop = strip_start(coupling, strip + 1),
+            count = 0;
+        int32_t *ties = coupling->ties + start, *parents = coupling->parents + 2 * (size_t)start;
+        for (int tie = start; tie < stop; tie++) {
+            ties[count] = tie;
+            count += records[tie >> 1].ends[tie & 1].points[0] < nodes;
+        }
+        for (int i = 0; i < 2 * count; i++)
+            parents[i] = node_of(coupling->silk,
+                                 records[ties[i >> 1] >> 1].ends[ties[i >> 1] & 1].points[i & 1]);
+        coupling->tie_counts[strip] = count;
+    }
+}
+
 /* These lists are the first of those that silk_threads_couple() makes. */
 void silk_threads_find_ties(SilkSolver *silk)
 {
     Coupling *coupling = silk->threads.coupling;
     if (coupling->has_ties)
         return;
-    const Thread *records = silk->table->records;
+    device_parallel_for(silk->context->device, STRIPS, list_ties, coupling);
     int32_t *ties = coupling->ties;
     int count = 0, nodes = silk->base.step.nodes;
-    for (int end = 0, ends = 2 * silk->table->count; end < ends; end++) {
-        ties[count] = end;
-        count += records[end >> 1].ends[end & 1].points[0] < nodes;
+    for (int strip = 0; strip < STRIPS; count += coupling->tie_counts[strip++]) {
+        size_t start = (size_t)strip_start(coupling, strip);
+        size_t bytes = (size_t)coupling->tie_counts[strip] * sizeof(int32_t);
+        memmove(ties + count, ties + start, bytes);
+        memmove(coupling->parents + 2 * (size_t)count, coupling->parents + 2 * start, 2 * bytes);
     }
-    for (int i = 0; i < 2 * count; i++)
-        coupling->parents[i] =
-            node_of(silk, records[ties[i / 2] / 2].ends[ties[i / 2] % 2].points[i % 2]);
     IndexLists lists = {nodes, coupling->children.offsets, coupling->children.indices};
     group_in_place(coupling->parents, 2 * count, &lists);
     for (int32_t *at = lists.indices; at < lists.indices + 2 * (size_t)count; at++)
@@ -149,7 +174,7 @@ static void allocate(SilkSolver *silk, size_t count, size_t points)
     threads->is_usual = true;
     const int32_t *offsets =
         silk->context->outputs[0].curves.offsets + silk->table->hanging.first_curve;
-    for (int index = threads->first_lazy; index < (int)count; index++)
+    for (int index = 0; index < (int)count; index++)
         threads->is_usual &= offsets[index + 1] - offsets[index] == USUAL_SEGMENTS + 1;
     threads->tears = device_scratch(silk->context->device, (1 + TEAR_STRIPS) * sizeof(int32_t));
     threads->are_taut = device_scratch(silk->context->device, count + 1);
@@ -189,7 +214,7 @@ static Tiling choose_tiling(const SilkSolver *silk, Hanging hanging)
     return (Tiling){silk->table->count,
                     device_has_vector_items(silk->context->device) ? clamp_i(size, 1, LARGEST_TILE)
                                                                    : 1,
-                    hanging.first_thread >= silk->threads.first_lazy};
+                    hanging.first_thread >= silk->threads.first_lazy, silk->threads.is_usual};
 }
 
 static int count_tiles(Hanging hanging, Tiling tiling)
@@ -258,8 +283,7 @@ void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *
     const Array *written = &context->outputs[0].points;
     int kept = table->records[threads->first_lazy].first_point;
     Writing writing = {frame_store_leave_check(context->store, written, kept),
-                       silk->progress.owes_step, threads->is_usual, torn != NULL,
-                       written->count > MOST_CACHED_POINTS};
+                       silk->progress.owes_step, torn != NULL, written->count > MOST_CACHED_POINTS};
     if (writing.steps) {
         launch_find_tears(context->device, TEAR_STRIPS, kept, silk->torn, threads->tears);
         launch_gather_tears(context->device, 1, threads->tears);
