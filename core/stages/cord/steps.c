@@ -83,7 +83,10 @@ static bool run_step(const Batch *batch, CordPhase first, CordBatch layout, int 
 /* Items for each cord, in a launch that has this much for each to share. */
 static int lanes_for(const Batch *batch, int parts)
 {
-    return device_has_vector_items(batch->context->device) ? 8 : parts + 1;
+    const Device *device = batch->context->device;
+    return device_has_vector_items(device)
+               ? min_i(parts + 1, max_i(2 * device_thread_count(device), 8))
+               : parts + 1;
 }
 
 #define BANDS                                                                              \
