@@ -14,7 +14,7 @@
 
 #define FINE_SKIRT "'columns':256,'rows':64,'leg_columns':128,'leg_rows':99"
 
-enum { FRAMES = 24, PEER_REPEATS = 2 };
+enum { FRAMES = 24 };
 
 /* A skirt of `columns` squared / 4 points over legs of 50,176 triangles. */
 static const char *request(int columns, int frames, const char *stages)
@@ -50,11 +50,9 @@ static double embree_seconds_per_frame(int columns)
     const Geometry *garment = scene_find(&run->result.geometry, "garment");
     const Array *ours = geometry_attribute(garment, DOMAIN_POINT, "radius");
     Array theirs = array_new(&run->arena, VALUE_FLOAT, ours->count, 1, ours->keys);
-    double seconds = INFINITY;
-    for (int i = 0; i < PEER_REPEATS; i++)
-        seconds = fmin(seconds, embree_pack(garment, scene_find(&run->result.geometry, "body"),
-                                            (float)resolved(run, 1, "clearance"),
-                                            (float)resolved(run, 1, "max_radius"), &theirs));
+    double seconds = embree_pack(garment, scene_find(&run->result.geometry, "body"),
+                                 (float)resolved(run, 1, "clearance"),
+                                 (float)resolved(run, 1, "max_radius"), &theirs);
     for (int i = 0; i < FRAMES * ours->count; i++)
         if (fabsf(array_floats(ours, 0)[i] - array_floats(&theirs, 0)[i]) > 1e-4f) {
             fprintf(stderr, "Embree found another radius for point %d\n", i % ours->count);
@@ -65,17 +63,23 @@ static double embree_seconds_per_frame(int columns)
 }
 #endif
 
-static void race_embree(const char *work, int columns, double target)
+/* They take turns, so that a slow spell of the machine falls on both alike. */
+static void race_embree(const char *work, int columns, int rounds, double target)
 {
-    Run *run =
-        bench_best(&(RunOptions){.device = "cpu"}, packing(columns, FRAMES), PACK, PEER_REPEATS);
-    double ours = bench_seconds(run, PACK) / FRAMES;
-    run_free(run);
+    double ours = INFINITY, theirs = INFINITY;
+    for (int round = 0; round < rounds; round++) {
+        Run *run = bench_best(&(RunOptions){.device = "cpu"}, packing(columns, FRAMES), PACK, 1);
+        ours = fmin(ours, bench_seconds(run, PACK) / FRAMES);
+        run_free(run);
 #ifdef HAVE_EMBREE
-    double theirs = embree_seconds_per_frame(columns);
+        theirs = fmin(theirs, embree_seconds_per_frame(columns));
+#endif
+    }
+#ifdef HAVE_EMBREE
     bench_ratio(work, "Embree's time over ours", theirs / ours, AT_LEAST, target,
                 "%.1f and %.1f ms a frame", 1e3 * theirs, 1e3 * ours);
 #else
+    (void)theirs;
     bench_note(work, "%.1f ms a frame; no Embree to be %g times as fast as", 1e3 * ours, target);
 #endif
 }
@@ -189,8 +193,8 @@ static void race_the_release(void)
 int main(void)
 {
     race_the_release();
-    race_embree("Packing, 16,384 points", 256, 8);
-    race_embree("Packing, 65,536 points", 512, 12);
+    race_embree("Packing, 16,384 points", 256, 4, 8);
+    race_embree("Packing, 65,536 points", 512, 2, 12);
     bench_back_ends("Packing, 16,384 points", NULL, packing(256, FRAMES), PACK);
     bench_ten_times("Packing, 16,384 points", packing(256, 6), packing(810, 6), PACK);
 
