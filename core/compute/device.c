@@ -252,8 +252,6 @@ void device_release(Device *device, Buffer *mark)
     }
 }
 
-#define FARM_CORES 64
-
 /* Briefer work costs more to hand round, and leaves every thread polling for the next. */
 #define SECONDS_WORTH_SHARING 10e-6
 /* A job's threads start asleep, and waking them costs several times as much. */

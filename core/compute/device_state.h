@@ -6,6 +6,7 @@
 
 struct Device {
     DeviceInfo *info;
+    const DeviceOptions *options;
     ThreadPool *pool;
     OpenCl *opencl; /* NULL for the CPU */
     bool use_avx2;

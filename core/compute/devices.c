@@ -43,6 +43,11 @@ void device_options_from_environment(DeviceOptions *options)
         options->injected_faults = (int)strtol(faults, NULL, 10);
 }
 
+const DeviceOptions *device_options(const Device *device)
+{
+    return device->options;
+}
+
 static bool has_avx2(void)
 {
 #ifdef __x86_64__
@@ -65,7 +70,8 @@ bool devices_open(const DeviceOptions *options, Devices **devices, Error *error)
     snprintf(set->auto_device, sizeof set->auto_device, "%s",
              options->auto_device ? options->auto_device : "");
     set->count = 1;
-    set->devices[0] = (Device){.info = &set->infos[0], .pool = pool, .use_avx2 = use_avx2};
+    set->devices[0] = (Device){
+        .info = &set->infos[0], .options = &set->options, .pool = pool, .use_avx2 = use_avx2};
     set->infos[0] = (DeviceInfo){
         .id = "cpu", .name = "native", .has_fp64 = true, .compute_units = thread_pool_size(pool)};
     snprintf(set->infos[0].driver, sizeof set->infos[0].driver, use_avx2 ? "avx2" : "baseline");
@@ -106,6 +112,7 @@ int devices_count(Devices *devices)
         DeviceInfo *info = &devices->infos[i + 1];
         snprintf(info->id, sizeof info->id, "opencl:%d", (unsigned char)i);
         devices->devices[i + 1] = (Device){.info = info,
+                                           .options = &devices->options,
                                            .pool = devices->devices[0].pool,
                                            .opencl = found[i],
                                            .injected_faults = &devices->options.injected_faults};

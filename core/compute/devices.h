@@ -12,11 +12,17 @@ typedef struct {
     bool is_for_one_job;     /* which must then repay the whole cost of opening a GPU */
     bool gpu_layout;         /* treat every OpenCL device as a GPU, for tests */
     int injected_faults;     /* for tests: this many OpenCL stages fail at their first launch */
+    bool plans_for_farm;     /* for benchmarks: cut work up as for FARM_CORES threads */
+    bool times_stages_apart; /* for benchmarks: each call of a stage waits for its own work */
     /* Optional: called before and after drivers are loaded or build a program, which can take many
      * seconds or crash. `device` is what to blame from then on: "opencl" while they load. */
     void (*on_build)(void *data, const char *device, bool is_building);
     void *build_data;
 } DeviceOptions;
+
+#define FARM_CORES 64
+
+const DeviceOptions *device_options(const Device *device);
 
 /* Fills in what ROPEWALK_INSTRUCTIONS=baseline, ROPEWALK_GPU_LAYOUT=1 and
  * ROPEWALK_OPENCL_FAULTS=N ask for. */

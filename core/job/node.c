@@ -46,6 +46,8 @@ Meter node_meter_start(Node *node)
 
 bool node_meter_stop(Node *node, Meter meter, bool ok, Error *error)
 {
+    if (ok && device_options(node->context.device)->times_stages_apart)
+        ok = device_finish(node->context.device, error);
     node->step->seconds += clock_seconds() - meter.seconds;
     if (!ok && error->code == ERROR_DEVICE)
         error_prefix(error, "%s", node->step->device);

@@ -87,12 +87,12 @@ static void solve(Strands *strands)
     launch_strand_condense(device, items, buffers->control, buffers->batches, buffers->nodes,
                            buffers->history, buffers->field, buffers->edges, buffers->holds,
                            buffers->bends, buffers->all_loads, buffers->all_loaded, buffers->status,
-                           buffers->ends);
+                           buffers->kept, buffers->ends);
     junctions_solve(&strands->junctions, device, buffers->ends);
     launch_strand_expand(device, items, buffers->control, buffers->batches, buffers->nodes,
                          buffers->edges, buffers->holds, buffers->bends, buffers->all_loads,
                          buffers->all_loaded, buffers->moves_a, buffers->moves_b,
-                         strands->junctions.moves, buffers->trial_moves, buffers->status);
+                         strands->junctions.moves, buffers->kept, buffers->trial_moves, buffers->status);
 }
 
 static void watch(Strands *strands, Task task)

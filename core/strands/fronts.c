@@ -6,8 +6,8 @@
 #define WIDEST_FRONT 16
 
 /* In block products: handing one block to a parent, and starting a front. */
-#define HANDING_ON 2
-#define FRONT_OVERHEAD 30
+#define HANDING_ON 1
+#define FRONT_OVERHEAD 15
 
 /* A parent joins its last child if the zeros that this adds cost less than handing on. */
 static bool joins(const JunctionFront *front, const IndexLists *columns, int column)

@@ -2,6 +2,7 @@
  * block products. */
 #include "strands/junction_runs.h"
 
+#include "compute/devices.h"
 #include "lib/maths_double.h"
 #include "strands/graph.h"
 
@@ -14,10 +15,12 @@
 #define DRIVER_LAUNCH 12000
 #define GPU_LAUNCH 100
 #define GPU_TEAMS 1024
-#define FARM_THREADS 64
 
 /* Workers that share a front also pass its memory to and fro. */
 #define SHARING_COST 1.3
+
+/* Native threads would not be handed less. */
+#define LAUNCHES_WORTH_SHARING 40
 
 #define NEXT_CUT 0.75
 #define RUNS_PER_WORKER 4 /* at the finest cut */
@@ -31,13 +34,11 @@ typedef struct {
     int subtree_runs, level_count;
 } Sharing;
 
-/* One native thread takes a farm node's plan, so that its launches show what the node could share.
- */
 static void describe_device(const Device *device, Sharing *sharing)
 {
     bool is_native = strcmp(device_id(device), "cpu") == 0;
-    int threads = device_thread_count(device);
-    sharing->workers = is_native && threads == 1 ? FARM_THREADS : threads;
+    sharing->workers =
+        device_options(device)->plans_for_farm ? FARM_CORES : device_thread_count(device);
     sharing->launch = is_native ? NATIVE_LAUNCH : DRIVER_LAUNCH;
     if (!device_has_vector_items(device)) {
         sharing->workers = GPU_TEAMS;
@@ -142,7 +143,10 @@ static double cut(Sharing *sharing, double total, double most_work)
 
 static void cut_best(Sharing *sharing)
 {
-    double total = weigh(sharing), best = total, least = cut(sharing, total, total);
+    double total = weigh(sharing), best = total;
+    if (sharing->launch == NATIVE_LAUNCH && total < LAUNCHES_WORTH_SHARING * NATIVE_LAUNCH)
+        sharing->workers = 1;
+    double least = cut(sharing, total, total);
     for (double most = NEXT_CUT * total;
          most > max_d(total / (RUNS_PER_WORKER * sharing->workers), 4 * sharing->launch);
          most *= NEXT_CUT) {

@@ -24,7 +24,8 @@ static bool allocate(const IndexLists *by_length, const Network *network, Arena 
     return arena_ok(arena, error);
 }
 
-/* The ends are nodes until list_ends() renames them. */
+/* The ends are nodes until list_ends() renames them. It also gives each junction one of its slots.
+ */
 static void place_span(const Network *network, NetworkSpan span, int place, Layout *layout)
 {
     const NetworkStep *steps = network->steps + span.first;
@@ -37,10 +38,25 @@ static void place_span(const Network *network, NetworkSpan span, int place, Layo
         layout->slot_edges[slot] = i < span.edge_count ? steps[i].edge : -1;
         if (!layout->used[place])
             continue;
-        layout->node_slots[steps[i].node] = slot;
+        if (i > 0 && i < span.edge_count)
+            layout->node_slots[steps[i].node] = slot;
         if (i < span.edge_count)
             layout->edge_slots[steps[i].edge] = slot;
     }
+}
+
+typedef struct {
+    const Network *network;
+    const int32_t *spans; /* by place */
+    Layout *layout;
+} Placing;
+
+static void place_spans(void *data, int begin, int end)
+{
+    const Placing *placing = data;
+    for (int place = begin; place < end; place++)
+        place_span(placing->network, placing->network->spans[placing->spans[place]], place,
+                   placing->layout);
 }
 
 static int span_end(const Network *network, int end)
@@ -59,8 +75,8 @@ static int span_key(const Network *network, int span, int movable, const Layout 
            (junction < movable ? (int)(REGIONS * junction / movable) : 0);
 }
 
-static bool batch_spans(const Network *network, int movable, Arena *arena, Layout *layout,
-                        Error *error)
+static bool batch_spans(const Network *network, int movable, Device *device, Arena *arena,
+                        Layout *layout, Error *error)
 {
     IndexLists by_length;
     int32_t *keys = ARENA_UNFILLED(arena, int32_t, network->span_count);
@@ -74,6 +90,9 @@ static bool batch_spans(const Network *network, int movable, Arena *arena, Layou
         by_length.offsets[edges] = by_length.offsets[REGIONS * edges];
     if (!allocate(&by_length, network, arena, layout, error))
         return false;
+    int32_t *spans = ARENA_UNFILLED(arena, int32_t, layout->span_count);
+    if (!arena_ok(arena, error))
+        return false;
     int place = 0, row = 0;
     for (int edges = 1; edges <= SPAN_MAX_EDGES; edges++) {
         int count = index_list_length(&by_length, edges);
@@ -83,10 +102,11 @@ static bool batch_spans(const Network *network, int movable, Arena *arena, Layou
                 row += edges + 1;
             }
             layout->used[place] = i < count;
-            int span = index_list(&by_length, edges)[min_i(i, count - 1)];
-            place_span(network, network->spans[span], place, layout);
+            spans[place] = index_list(&by_length, edges)[min_i(i, count - 1)];
         }
     }
+    device_parallel_for(device, layout->span_count, place_spans,
+                        &(Placing){network, spans, layout});
     return true;
 }
 
@@ -133,9 +153,12 @@ static bool order_junctions(const Network *network, const Layout *layout, int mo
 static bool list_ends(Layout *layout, Arena *arena, Error *error)
 {
     int count = 2 * layout->span_count;
-    for (int end = 0; end < count; end++)
-        layout->end_junctions[end] =
-            layout->used[end / 2] ? layout->node_junctions[layout->end_junctions[end]] : -1;
+    for (int end = 0; end < count; end++) {
+        int span = end / 2, node = layout->end_junctions[end];
+        layout->end_junctions[end] = layout->used[span] ? layout->node_junctions[node] : -1;
+        if (layout->used[span])
+            layout->node_slots[node] = layout_end_slot(layout, span, end % 2);
+    }
     return group_by_key(layout->end_junctions, count, layout->junction_count, arena,
                         &layout->junction_ends, error);
 }
@@ -158,7 +181,8 @@ bool layout_build(const StrandNetwork *given, const Network *network, const Shot
         if (*junction >= 0 && *junction < movable)
             *junction = ordering.places[*junction];
     }
-    if (!batch_spans(network, movable, arena, layout, error) || !list_ends(layout, arena, error))
+    if (!batch_spans(network, movable, device, arena, layout, error) ||
+        !list_ends(layout, arena, error))
         return false;
     JunctionSpans spans = {&layout->junction_ends, layout->end_junctions};
     return junctions_plan(&ordering, &spans, device, arena, junctions, error);

@@ -23,3 +23,9 @@ typedef struct {
 
 bool layout_build(const StrandNetwork *given, const Network *network, const Shot *shot,
                   Device *device, Arena *arena, Layout *layout, Junctions *junctions, Error *error);
+
+static inline int layout_end_slot(const Layout *layout, int span, int side)
+{
+    SpanBatch batch = layout->batches[span / layout->width];
+    return (batch.first_row + side * batch.edges) * layout->width + span % layout->width;
+}

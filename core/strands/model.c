@@ -24,6 +24,7 @@ typedef struct {
     Reach *reaches;                /* by node */
     float *prestrains, *cut_after; /* by edge */
     int32_t *queue;                /* room for every node, and for every edge */
+    Slot *slots;
 } Model;
 
 static Vec3d given_position(const Strands *strands, int node)
@@ -186,15 +187,18 @@ static int edge_beyond(const Strands *strands, int edge, int node, int side)
     return 2 * slot + ((layout->slot_nodes[slot] == node) != side);
 }
 
-static void describe_slots(const Model *model, Slot *slots)
+static void describe_batches(void *data, int begin, int end)
 {
+    const Model *model = data;
     const Strands *strands = model->strands;
     const Layout *layout = &strands->layout;
-    for (int index = 0; index < layout->slot_count; index++) {
+    int first = layout->batches[begin].first_row * layout->width;
+    SpanBatch last = layout->batches[end - 1];
+    for (int index = first; index < (last.first_row + last.edges + 1) * layout->width; index++) {
         int node = layout->slot_nodes[index], edge = layout->slot_edges[index];
-        Slot *slot = slots + index;
+        Slot *slot = model->slots + index;
         *slot = (Slot){network_node_point(&strands->network, node), .density = 1, .edge = edge};
-        if (index >= layout->width)
+        if (index >= first + layout->width)
             slot->mass = slot[-layout->width].rest / 2 * slot[-layout->width].density;
         if (layout->node_slots[node] == index)
             slot->mass += strands->weights.loads[node];
@@ -282,14 +286,16 @@ bool solver_describe_slots(const Strands *strands, Slot *slots, Error *error)
     const Network *network = &strands->network;
     Arena *arena = strands->arena;
     ArenaMark mark = arena_mark(arena);
-    Model model = {strands, ARENA_UNFILLED(arena, Reach, network->node_count),
+    Model model = {strands,
+                   ARENA_UNFILLED(arena, Reach, network->node_count),
                    ARENA_UNFILLED(arena, float, network->edge_count),
                    ARENA_UNFILLED(arena, float, network->edge_count),
-                   ARENA_UNFILLED(arena, int32_t, max_i(network->node_count, network->edge_count))};
+                   ARENA_UNFILLED(arena, int32_t, max_i(network->node_count, network->edge_count)),
+                   slots};
     if (!arena_ok(arena, error))
         return false;
     find_prestrains(&model);
-    describe_slots(&model, slots);
+    device_parallel_for(strands->device, strands->layout.batch_count, describe_batches, &model);
     if (strands->given.collider || !strands->settings.never_sets_off)
         describe_reaches(&model, slots);
     if (solver_can_break(strands))

@@ -13,6 +13,9 @@
 /* Of the network's size: rounding would blur contact at any less. */
 #define THINNEST 1e-4
 
+/* The pivots of more edges would take longer to fetch than to find again. It decides the rounding. */
+#define MOST_EDGES_KEPT 32768
+
 typedef struct {
     Buffer *offsets, *indices;
     int count;
@@ -27,7 +30,7 @@ typedef struct {
 typedef struct {
     Buffer *batches, *spans, *slots, *places, *points, *moves_a, *moves_b;     /* the model */
     Buffer *control, *nodes, *history, *edges, *holds, *marks, *status, *torn; /* the state */
-    Buffer *substeps, *shares, *groups, *field, *bends, *loads, *loaded, *ends, *travels;
+    Buffer *substeps, *shares, *groups, *kept, *field, *bends, *loads, *loaded, *ends, *travels;
     Buffer *overloads, *snapped, *loose, *weights;
     Buffer *all_loads, *all_loaded, *trial_moves; /* the collider's loads, and the threads' own */
     DeviceLists junction_ends;                    /* 2 * span + side */
@@ -96,6 +99,11 @@ static inline bool solver_resists_turning(const Strands *strands)
 static inline int solver_span_items(const Strands *strands)
 {
     return strands->layout.span_count / strands->layout.lanes;
+}
+
+static inline bool solver_keeps_pivots(const Strands *strands)
+{
+    return strands->junctions.spans_meet && strands->network.edge_count <= MOST_EDGES_KEPT;
 }
 
 static inline bool solver_can_break(const Strands *strands)

@@ -164,6 +164,7 @@ static Control first_control(const Strands *strands)
         .step = {.axial = (float)strands->axial,
                  .has_bend = solver_resists_turning(strands),
                  .has_weights = strands->weights.are_uneven,
+                 .keeps_pivots = solver_keeps_pivots(strands),
                  .has_pairs = strands->pairs != NULL,
                  .has_contact = strands->contact || strands->pairs},
         .contact = {.clearance = (float)settings->clearance,

@@ -41,9 +41,7 @@ DeviceLists solver_lists(Device *device, const IndexLists *lists)
 
 static int end_node(const Layout *layout, int span, int side)
 {
-    SpanBatch batch = layout->batches[span / layout->width];
-    return layout
-        ->slot_nodes[(batch.first_row + side * batch.edges) * layout->width + span % layout->width];
+    return layout->slot_nodes[layout_end_slot(layout, span, side)];
 }
 
 /* By each piece's least node, in an order that no device's layout changes. */
@@ -90,16 +88,34 @@ static float given_until(const Strands *strands, int point)
                : ALWAYS_PAST;
 }
 
+/* Each node's own point. Returns the end of the list. */
+static PointPlace *place_nodes(const Strands *strands, PointPlace *place)
+{
+    const Layout *layout = &strands->layout;
+    for (int span = 0; span < layout->span_count; span++) {
+        int last = layout_end_slot(layout, span, 1);
+        for (int slot = layout_end_slot(layout, span, 0); slot <= last; slot += layout->width) {
+            int node = layout->slot_nodes[slot];
+            if (layout->node_slots[node] == slot)
+                *place++ = (PointPlace){node, slot, given_until(strands, node)};
+        }
+    }
+    return place;
+}
+
 static bool describe_points(Strands *strands, Error *error)
 {
     size_t count = (size_t)strands->given.point_count;
     PointPlace *places = ARENA_UNFILLED(strands->arena, PointPlace, count);
     if (!arena_ok(strands->arena, error))
         return false;
-    for (int point = 0; point < strands->given.point_count; point++)
-        places[point] =
-            (PointPlace){strands->layout.node_slots[strands->network.point_nodes[point]],
-                         given_until(strands, point)};
+    PointPlace *place = place_nodes(strands, places);
+    for (int point = 0; place < places + count; point++) {
+        int node = strands->network.point_nodes[point];
+        if (node != point || !network_degree(&strands->network, node))
+            *place++ =
+                (PointPlace){point, strands->layout.node_slots[node], given_until(strands, point)};
+    }
     strands->buffers.places = device_input(strands->device, places, count * sizeof *places);
     strands->buffers.points =
         device_input(strands->device, strands->given.points, count * sizeof(Vec3));
@@ -189,6 +205,8 @@ static void make_scratch(Strands *strands)
     buffers->field = unfilled(strands, table_bytes(slots, 3));
     buffers->bends = unfilled(strands, table_bytes(bend_slots, BEND_COLUMNS));
     buffers->loads = unfilled(strands, table_bytes(load_slots, LOAD_COLUMNS));
+    buffers->kept = unfilled(
+        strands, table_bytes(solver_keeps_pivots(strands) ? slots : layout->width, KEPT_COLUMNS));
     buffers->ends = unfilled(strands, table_bytes(layout->span_count, SPAN_END_FLOATS));
     buffers->travels =
         device_scratch(device, table_bytes(collider ? collider->points.count : 1, 1));

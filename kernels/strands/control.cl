@@ -30,9 +30,13 @@ FUNC float own_count(GLOBAL const float *status, int span_count, int column)
     return sum8(total);
 }
 
-FUNC uint64_t own_groups_past(GLOBAL const float *status, int span_count, int column, float limit)
+/* `own` has this member's greatest of each column, as `shares` does below. */
+FUNC uint64_t own_groups_past(GLOBAL const float *status, int span_count, GLOBAL const float *own,
+                              int column, float limit)
 {
     uint64_t groups = 0;
+    if (!(own[column * MOST_IN_TEAM] > limit))
+        return 0;
     TEAM_FOR (eight, span_count / 8)
         for (int lanes = lanes_less(splat8(limit), status_of(status, eight, column)); lanes;)
             groups |= (uint64_t)1 << span_group(status, 8 * eight + take_lane(&lanes));
@@ -120,19 +124,21 @@ TEAM_KERNEL strand_judge(int item, GLOBAL const Substep *substeps, GLOBAL const 
                          GLOBAL float *shares, GLOBAL uint64_t *groups, GLOBAL Control *control)
 {
     int spans = control->errand.span_count;
+    int last = control->flags[FLAG_WATCHES] ? STATUS_TENSION
+               : control->step.has_contact  ? STATUS_DEPTH
+                                            : STATUS_ERROR;
+    GLOBAL float *own = shares + item + team_rank();
+    for (int column = STATUS_STRETCH; column <= STATUS_TENSION; column++)
+        own[column * MOST_IN_TEAM] = column <= last ? own_greatest(status, spans, column) : 0;
+    own[STATUS_CROSSINGS * MOST_IN_TEAM] =
+        control->step.has_contact ? own_count(status, spans, STATUS_CROSSINGS) : 0;
     groups[2 * team_rank()] =
-        own_groups_past(status, spans, STATUS_ERROR, polished_error(control)) |
-        own_groups_past(status, spans, STATUS_DEPTH, polished_depth(control));
+        own_groups_past(status, spans, own, STATUS_ERROR, polished_error(control)) |
+        own_groups_past(status, spans, own, STATUS_DEPTH, polished_depth(control));
     groups[2 * team_rank() + 1] =
         control->errand.task == TASK_SETTLE
-            ? own_groups_past(status, spans, STATUS_MOVE, resting_move(control))
+            ? own_groups_past(status, spans, own, STATUS_MOVE, resting_move(control))
             : 0;
-    int last = control->flags[FLAG_WATCHES] ? STATUS_TENSION : STATUS_DEPTH;
-    for (int column = item; column <= STATUS_TENSION; column++)
-        shares[column * MOST_IN_TEAM + team_rank()] =
-            column <= last ? own_greatest(status, spans, column) : 0;
-    shares[STATUS_CROSSINGS * MOST_IN_TEAM + team_rank()] =
-        own_count(status, spans, STATUS_CROSSINGS);
     team_sync();
     if (team_rank() == 0) {
         Worst worst = {team_greatest(shares, STATUS_STRETCH),

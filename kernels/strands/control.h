@@ -43,6 +43,7 @@ typedef struct {
     int32_t only_loads; /* a trial solve leaves out every other force, and the pins' motion */
     int32_t marks;      /* drift is measured from this step's start */
     int32_t has_field, has_bend, has_contact, has_breaks, has_weights, has_pairs;
+    int32_t keeps_pivots; /* from condensing a span to expanding it */
 } SpanStep;
 
 typedef struct {

@@ -101,17 +101,22 @@ FUNC void add_feeds(Factoring all, int index, GLOBAL float *column)
     }
 }
 
-/* Over `width` pivots, adds up `count` pairs of their rows times the transpose of one row. Several
- * pairs keep the processor busy while each sum waits on the last. */
+FUNC RowPair block_product(GLOBAL const float *rows, GLOBAL const float *row)
+{
+    RowPair sum = pair_add(pair_product(load8(rows), row), pair_product(load8(rows + 8), row + 8));
+    return pair_add(sum, pair_product(load8(rows + 16), row + 16));
+}
+
+/* Over `width` pivots, adds up one or two pairs of their rows times the transpose of one row. Two
+ * share the loading of that. */
 FUNC void add_up_pairs(GLOBAL const float *rows, GLOBAL const float *row, size_t stride, int width,
                        int count, bool adds, GLOBAL RowPair *to)
 {
-    RowPair sums[3];
-    UNROLLED for (int i = 0; i < count; i++) sums[i].x = sums[i].y = sums[i].z = splat8(0);
-    for (size_t pivot = 0; pivot < stride * (size_t)width; pivot += stride)
-        ROLLED for (size_t k = pivot; k != pivot + PAIR_FLOATS; k += 8)
-            UNROLLED for (int i = 0; i < count; i++) sums[i] =
-                pair_add(sums[i], pair_product(load8(rows + k + PAIR_FLOATS * i), row + k));
+    RowPair sums[2];
+    UNROLLED for (int i = 0; i < count; i++) sums[i] = block_product(rows + PAIR_FLOATS * i, row);
+    for (size_t at = stride; at < stride * (size_t)width; at += stride)
+        UNROLLED for (int i = 0; i < count; i++) sums[i] =
+            pair_add(sums[i], block_product(rows + at + PAIR_FLOATS * i, row + at));
     UNROLLED for (int i = 0; i < count; i++)
     {
         to[i].x = adds ? to[i].x + sums[i].x : sums[i].x;
@@ -129,16 +134,12 @@ FUNC void add_up_column(JunctionFront front, int width, int index, bool adds, GL
     GLOBAL const float *row = first + row_place(index);
     size_t stride = (size_t)pivot_stride(front);
     int pairs = (index + 1) >> 1;
-    TEAM_FOR (tile, (pairs + 2) / 3) {
-        GLOBAL const float *rows = first + (size_t)tile * 3 * PAIR_FLOATS;
-        int left = pairs - 3 * tile;
-        if (left > 2)
-            add_up_pairs(rows, row, stride, width, 3, adds, column + 3 * tile);
-        else if (left == 2)
-            add_up_pairs(rows, row, stride, width, 2, adds, column + 3 * tile);
-        else
-            add_up_pairs(rows, row, stride, width, 1, adds, column + 3 * tile);
-    }
+    TEAM_FOR (tile, pairs >> 1)
+        add_up_pairs(first + (size_t)tile * 2 * PAIR_FLOATS, row, stride, width, 2, adds,
+                     column + 2 * tile);
+    if (pairs & 1 && team_rank() == 0)
+        add_up_pairs(first + (size_t)(pairs - 1) * PAIR_FLOATS, row, stride, width, 1, adds,
+                     column + pairs - 1);
 }
 
 /* L of a pivot, with ones on its diagonal, and the inverse roots of D. */
@@ -297,6 +298,13 @@ FUNC void fetch_column(GLOBAL const float *column, int rows)
     fetch_early(column, (size_t)rows * sizeof(RowPair) / 2);
 }
 
+/* Near the root, feeds come from other threads or have left the cache. */
+FUNC void fetch_feeds(Factoring all, int first, int count)
+{
+    for (int at = all.feed_starts[first]; at < all.feed_starts[first + count]; at++)
+        fetch_column(all.factor + all.feeds[at].source, all.feeds[at].rows);
+}
+
 /* An item takes a run of fronts. */
 TEAM_KERNEL junction_factor(int item, int first, int reach, GLOBAL const int32_t *runs,
                             GLOBAL const JunctionFront *fronts, GLOBAL const int32_t *feed_starts,
@@ -310,6 +318,8 @@ TEAM_KERNEL junction_factor(int item, int first, int reach, GLOBAL const int32_t
     int begin = runs[first + item], end = runs[first + item + 1];
     for (int at = begin; at < end; at++) {
         JunctionFront front = fronts[at];
+        if (first)
+            fetch_feeds(all, front.first_row + front.rows, front.width);
         eliminate_pivots(front, all, ends);
         if (reach != REACH_PIVOTS)
             leave_columns(front, 1, front.rows, all);
@@ -328,9 +338,7 @@ TEAM_KERNEL junction_leave(int item, int first, GLOBAL const JunctionColumn *col
     JunctionColumn column = columns[first + item];
     JunctionFront front = fronts[column.front];
     fetch_column(rest_column(front, column.index, factor), column.index);
-    GLOBAL const int32_t *starts = feed_starts + front.first_row + column.index;
-    for (int at = starts[0]; at < starts[1]; at++)
-        fetch_column(factor + feeds[at].source, feeds[at].rows);
+    fetch_feeds(all, front.first_row + column.index, 1);
     leave_columns(front, column.index, column.index + 1, all);
 }
 

@@ -56,13 +56,11 @@ typedef float Lanes;
 
 #define ALL_LANES ((1 << LANES) - 1)
 
-/* For short loops of a known length, where a compiler's own choice would spill registers. */
+/* For a short loop of a known length. gcc needs no telling. */
 #ifdef __OPENCL_VERSION__
 #define UNROLLED _Pragma("unroll")
-#define ROLLED
 #else
 #define UNROLLED
-#define ROLLED _Pragma("GCC unroll 1")
 #endif
 
 /* Starts memory on its way into a CPU's cache. */

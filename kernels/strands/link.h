@@ -80,10 +80,9 @@ FUNC void measure_lengths(SpanRows span, Link *links)
             1.0f / lanes_max(links[i].length, edge_value(span, i, EDGE_REST) * 1e-6f);
 }
 
-/* The stiffness across the edge comes from the tension of the last solve, not from its present
- * stretch, which is mostly the error of that solve. It also has to outweigh the rounding of the
- * edge before, whose stiffness along itself is `last_along`. */
-FUNC void set_spring(SpanRows span, int index, const SpanStep *step, Lanes last_along, Link *link)
+/* Returns the tension that stiffens it across itself. That is the last solve's, not that of its
+ * present stretch, which is mostly the error of that solve. */
+FUNC Lanes set_tension(SpanRows span, int index, const SpanStep *step, Link *link)
 {
     Lanes inverse_rest = edge_value(span, index, EDGE_INVERSE_REST);
     Lanes strain = (link->length - edge_value(span, index, EDGE_REST)) * inverse_rest;
@@ -94,19 +93,27 @@ FUNC void set_spring(SpanRows span, int index, const SpanStep *step, Lanes last_
     Lanes taut = lanes_max(last, last * -FORCE_STIFFENING);
     Lanes axial = lanes_min((taut + step->steadiness) * MOST_ANISOTROPY, lanes_of(step->axial));
     Lanes force = last + axial * (strain - easy - last * (1 / step->axial));
-    Lanes across = lanes_max(taut, lanes_abs(force) * FORCE_STIFFENING) * link->inverse_length +
+    link->tension = force;
+    link->easy_strain = easy;
+    link->along = axial * inverse_rest;
+    return lanes_max(taut, lanes_abs(force) * FORCE_STIFFENING);
+}
+
+/* The stiffness across the edge has to outweigh the rounding of the edge before, whose stiffness
+ * along itself is `last_along`. */
+FUNC void set_spring(SpanRows span, int index, const SpanStep *step, Lanes last_along, Link *link)
+{
+    Lanes inverse_rest = edge_value(span, index, EDGE_INVERSE_REST);
+    Lanes across = set_tension(span, index, step, link) * link->inverse_length +
                    inverse_rest * step->steadiness;
     across = lanes_max(across, lanes_keep(inverse_rest, last_along * (0.5f / MOST_ANISOTROPY)));
     Lanes3 direction = lanes3_scale(link->vector, link->inverse_length);
-    link->pull = lanes3_scale(direction, force);
+    link->pull = lanes3_scale(direction, link->tension);
     if (step->has_bend && !step->looks) {
         GLOBAL const Lanes *bend = span.bends + index * ROW_SIZE(BEND_COLUMNS);
         link->pull = lanes3_sub(link->pull, row_load3(bend, BEND_FORCE));
         across += row_load(bend, BEND_STIFFNESS);
     }
-    link->tension = force;
-    link->easy_strain = easy;
-    link->along = axial * inverse_rest;
     link->spring = symmetric_axial(direction, link->along, across);
 }
 
@@ -156,6 +163,14 @@ FUNC void linearise(SpanRows span, const SpanStep *step, Link *links)
         links[i].force = links[i].pull = lanes3_of(vec3(0, 0, 0));
     if (step->has_contact)
         add_loads(span, links);
+}
+
+/* Only what is needed to move the span. */
+FUNC void linearise_edges(SpanRows span, const SpanStep *step, Link *links)
+{
+    measure_lengths(span, links);
+    for (int i = 0; i < span.edge_count; i++)
+        set_tension(span, i, step, links + i);
 }
 
 typedef struct {

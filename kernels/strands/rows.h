@@ -61,6 +61,19 @@ FUNC void row_store_symmetric(GLOBAL Lanes *row, int column, Symmetric value)
     row_store3(row, column + 3, lanes3(value.yy, value.yz, value.zz));
 }
 
+FUNC Block row_load_block(GLOBAL const Lanes *row, int column)
+{
+    Block value = {row_load3(row, column), row_load3(row, column + 3), row_load3(row, column + 6)};
+    return value;
+}
+
+FUNC void row_store_block(GLOBAL Lanes *row, int column, Block value)
+{
+    row_store3(row, column, value.x);
+    row_store3(row, column + 3, value.y);
+    row_store3(row, column + 6, value.z);
+}
+
 FUNC Lanes3 row_position(GLOBAL const Lanes *node)
 {
     return lanes3_add(row_load3(node, NODE_START), row_load3(node, NODE_SHIFT));

@@ -5,8 +5,8 @@
  * What is eliminated is each node's move relative to the next, and what is left is measured from
  * the span's first node. A stiff edge then never cancels against itself, so floats are enough.
  *
- * `expand` repeats the elimination rather than read it back: a large web is bound by memory, and
- * the factors would double what each iteration moves. */
+ * In a large web `expand` repeats the elimination rather than read it back: that is bound by
+ * memory, and the pivots would double what each iteration moves. */
 #include "strands/groups.h"
 #include "strands/predict.h"
 #include "strands/quads.h"
@@ -87,10 +87,18 @@ FUNC void store_end(GLOBAL float *end, Block ground, Lanes3 force, Block spring,
     store_end_block(end + END_SPRING, spring, lanes3_of(vec3(0, 0, 0)));
 }
 
+FUNC void keep_pivot(GLOBAL Lanes *row, const Pivot *pivot, Block to_first)
+{
+    row_store3(row, KEPT_LOWER, lanes3(pivot->factors.yx, pivot->factors.zx, pivot->factors.zy));
+    row_store3(row, KEPT_FORCE, factors_divide(pivot->factors, pivot->force));
+    row_store_block(row, KEPT_NEXT, pivot->coupling);
+    row_store_block(row, KEPT_FIRST, to_first);
+}
+
 /* `whole` is the equation for moving all of the span at once, and `coupling` ties it to the front.
  * `history` is given if the next item will read its own. */
 FUNC void condense_span(SpanRows span, const SpanStep *step, const Link *links,
-                        GLOBAL const Lanes *history, GLOBAL float *ends)
+                        GLOBAL const Lanes *history, GLOBAL Lanes *kept, GLOBAL float *ends)
 {
     Front whole = {link_ground(links), links->force}, front = first_edge(links);
     Block coupling = symmetric_block(symmetric_diagonal(lanes_of(0)));
@@ -115,6 +123,8 @@ FUNC void condense_span(SpanRows span, const SpanStep *step, const Link *links,
         eliminate(&front, link, step, &pivot);
         Block reduced = factors_forward_rows(pivot.factors, coupling);
         Block scaled = factors_divide_rows(pivot.factors, reduced);
+        if (step->keeps_pivots)
+            keep_pivot(kept + (link - links) * ROW_SIZE(KEPT_COLUMNS), &pivot, scaled);
         whole.stiffness = symmetric_less_product(whole.stiffness, reduced, scaled);
         whole.force = lanes3_sub(whole.force, block_apply(scaled, pivot.force));
         coupling = block_sub(coupling, block_times_transposed(reduced, pivot.coupling));
@@ -184,6 +194,26 @@ FUNC void solve_span(SpanRows span, const SpanStep *step, Lanes3 first, Lanes3 l
     Pivot pivots[SPAN_MAX_EDGES];
     sweep(first_edge(links), span, step, links, first, pivots);
     links->pull = substitute(pivots, span.edge_count, first, lanes3_sub(last, first), links);
+    links->force = first;
+    links[span.edge_count].force = last;
+}
+
+FUNC void solve_kept_span(SpanRows span, GLOBAL const Lanes *kept, Lanes3 first, Lanes3 last, Link *links)
+{
+    Lanes3 move = lanes3_sub(last, first);
+    for (int i = span.edge_count - 1; i > 0; i--) {
+        fetch_next_row(span, i);
+        GLOBAL const Lanes *row = kept + i * ROW_SIZE(KEPT_COLUMNS);
+        Lanes3 lower = row_load3(row, KEPT_LOWER);
+        Factors factors = {lower.x, lower.y, lower.z, lower};
+        Lanes3 force = lanes3_sub(row_load3(row, KEPT_FORCE),
+                                  block_apply_transposed(row_load_block(row, KEPT_FIRST), first));
+        links[i].pull = factors_backward(
+            factors, lanes3_sub(block_apply_transposed(row_load_block(row, KEPT_NEXT), move), force));
+        move = lanes3_sub(move, links[i].pull);
+        links[i].force = lanes3_add(first, move);
+    }
+    links->pull = move;
     links->force = first;
     links[span.edge_count].force = last;
 }
@@ -304,7 +334,7 @@ KERNEL strand_condense(int item, GLOBAL const Control *control, GLOBAL const Spa
                        GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field,
                        GLOBAL const Lanes *edges, GLOBAL const Lanes *holds,
                        GLOBAL const Lanes *bends, GLOBAL const Lanes *loads,
-                       GLOBAL const Lanes *loaded, GLOBAL const float *status, GLOBAL float *ends)
+                       GLOBAL const Lanes *loaded, GLOBAL const float *status, GLOBAL Lanes *kept, GLOBAL float *ends)
 {
     int first = item * LANES, busy = busy_lanes(control, status, first);
     SpanStep step = control->step;
@@ -318,6 +348,7 @@ KERNEL strand_condense(int item, GLOBAL const Control *control, GLOBAL const Spa
     linearise(rows, &step, links);
     condense_span(rows, &step, links,
                   predicts_late(control) ? ROW(history, HISTORY_COLUMNS, span.slot) : 0,
+                  ROW(kept, KEPT_COLUMNS, step.keeps_pivots ? span.slot : 0),
                   ends + (size_t)first * SPAN_END_FLOATS);
 }
 
@@ -326,22 +357,28 @@ KERNEL strand_expand(int item, GLOBAL const Control *control, GLOBAL const SpanB
                      GLOBAL Lanes *nodes, GLOBAL const Lanes *edges, GLOBAL const Lanes *holds,
                      GLOBAL const Lanes *bends, GLOBAL const Lanes *loads,
                      GLOBAL const Lanes *loaded, GLOBAL const int32_t *moves_a,
-                     GLOBAL const int32_t *moves_b, GLOBAL const float *moves,
+                     GLOBAL const int32_t *moves_b, GLOBAL const float *moves, GLOBAL const Lanes *kept,
                      GLOBAL Lanes *trial_moves, GLOBAL Lanes *status)
 {
     int first = item * LANES, busy = busy_lanes(control, (GLOBAL float *)status, first);
     if (!busy)
         return;
     SpanStep step = control->step;
-    SpanRows rows = span_rows(first, span_extent(batches, first), &step, nodes, edges, holds, bends,
+    SpanExtent span = span_extent(batches, first);
+    SpanRows rows = span_rows(first, span, &step, nodes, edges, holds, bends,
                               loads, loaded);
     Link links[SPAN_MAX_EDGES + 1];
-    linearise(rows, &step, links);
-    solve_span(rows, &step,
-               end_move(span_end(rows, 0, &step), junction_move(moves, moves_a + first)),
-               end_move(span_end(rows, 1, &step), junction_move(moves, moves_b + first)), links);
+    Lanes3 a = end_move(span_end(rows, 0, &step), junction_move(moves, moves_a + first));
+    Lanes3 b = end_move(span_end(rows, 1, &step), junction_move(moves, moves_b + first));
+    if (step.keeps_pivots) {
+        linearise_edges(rows, &step, links);
+        solve_kept_span(rows, ROW(kept, KEPT_COLUMNS, span.slot), a, b, links);
+    } else {
+        linearise(rows, &step, links);
+        solve_span(rows, &step, a, b, links);
+    }
     if (control->flags[FLAG_COUPLES])
-        store_moves(span_extent(batches, first), links, trial_moves);
+        store_moves(span, links, trial_moves);
     else
         move_span(rows, &step, busy, links, ROW(status, STATUS_COLUMNS, first));
 }
@@ -365,7 +402,7 @@ KERNEL strand_solve_alone(int item, GLOBAL const Control *control, GLOBAL const 
     linearise(rows, &step, links);
     solve_lone_span(rows, &step, links);
     if (control->flags[FLAG_COUPLES])
-        store_moves(span_extent(batches, first), links, trial_moves);
+        store_moves(span, links, trial_moves);
     else
         move_span(rows, &step, busy, links, ROW(status, STATUS_COLUMNS, first));
 }

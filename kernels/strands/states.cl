@@ -160,12 +160,12 @@ KERNEL strand_find_loose(int piece, float lowest, GLOBAL const int32_t *offsets,
 
 /* Adding the origin also makes every zero positive: its sign can depend on what else is in the
  * batch. */
-KERNEL strand_read(int point, Vec3 origin, float frame, GLOBAL const PointPlace *places,
+KERNEL strand_read(int item, Vec3 origin, float frame, GLOBAL const PointPlace *places,
                    GLOBAL const float *given, GLOBAL const float *nodes, GLOBAL float *points)
 {
-    PointPlace place = places[point];
-    vec3_store(points, point,
-               frame <= place.given_until ? vec3_load(given, point)
+    PointPlace place = places[item];
+    vec3_store(points, place.point,
+               frame <= place.given_until ? vec3_load(given, place.point)
                                           : vec3_add(slot_position(nodes, place.slot), origin));
 }
 

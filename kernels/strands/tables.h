@@ -48,7 +48,9 @@ typedef struct {
     int32_t group;   /* see groups.h */
 } Span;
 
+/* These go span by span, so that a thread reads the nodes that it solved. */
 typedef struct {
+    int32_t point;
     int32_t slot;      /* of its node */
     float given_until; /* the last frame at which it is wherever the input says */
 } PointPlace;
@@ -92,6 +94,10 @@ enum {
     LOAD_COLUMNS = 24,
 };
 
+/* How the edge after an eliminated node changes: the pivot's L, and over its D the force and the
+ * ties to the moves of the next node and of the span's first. */
+enum { KEPT_LOWER = 0, KEPT_FORCE = 3, KEPT_NEXT = 6, KEPT_FIRST = 15, KEPT_COLUMNS = 24 };
+
 /* A span as its ends feel it, when they move by a and b:
  *     GROUND a + SPRING (a - b) = FORCE,  GROUND b + SPRING' (b - a) = FORCE.
  * These are not in lanes, as junctions take them one by one. Side b follows a. A block's row is
@@ -100,6 +106,7 @@ enum { END_GROUND = 0, END_SPRING = 12, END_FLOATS = 24, SPAN_END_FLOATS = 48 };
 
 /* By span. Sizes are the worst in it. */
 enum {
+    STATUS_IS_USED,
     STATUS_STRETCH,
     STATUS_ERROR, /* the part of the stretch that another iteration could remove */
     STATUS_DEPTH, /* in the collider's clearance, where 1 is on the surface */
@@ -111,7 +118,6 @@ enum {
     STATUS_BROKEN,
     STATUS_HIGHEST,  /* the least way that any node lies along gravity */
     STATUS_IS_LOOSE, /* its piece has no pin, and has fallen past the collider */
-    STATUS_IS_USED,
     STATUS_GROUP,
     STATUS_COLUMNS,
 };

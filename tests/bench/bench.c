@@ -208,7 +208,23 @@ static bool check_back_ends(const char *work, const BenchTurn *turns, const char
     return has_opencl;
 }
 
+static void rate_serial_share(const char *work, BenchTurn turn, const char *kind, BackEndCare care)
+{
+    turn.options.options.plans_for_farm = care.plans_by_threads;
+    if (care.plans_by_threads)
+        bench_take_turns(&turn, 1, kind);
+    double serial = turn.seconds - turn.shared_seconds;
+    bench_ratio(work, "serial share, in percent", 100 * serial / turn.seconds, AT_MOST,
+                SERIAL_TARGET, "%.1f of %.1f ms", 1e3 * serial, 1e3 * turn.seconds);
+}
+
 void bench_back_ends(const char *work, const Scene *given, const char *request, const char *kind)
+{
+    bench_back_ends_with(work, given, request, kind, (BackEndCare){0});
+}
+
+void bench_back_ends_with(const char *work, const Scene *given, const char *request,
+                          const char *kind, BackEndCare care)
 {
     int cores = thread_pool_usable_cores();
     BenchTurn turns[BACK_ENDS] = {
@@ -218,15 +234,14 @@ void bench_back_ends(const char *work, const Scene *given, const char *request, 
         {{.given = given, .device = "cpu", .options.threads = cores}, request},
     };
     int count = !check_back_ends(work, turns, kind) ? OPENCL : cores > 2 ? BACK_ENDS : EVERY_CORE;
+    turns[OPENCL].options.options.times_stages_apart = care.follows_others;
     bench_take_turns(turns, count, kind);
     double one = 1e3 * turns[ONE_THREAD].seconds, two = 1e3 * turns[TWO_THREADS].seconds;
     double opencl = 1e3 * turns[OPENCL].seconds, all = 1e3 * turns[EVERY_CORE].seconds;
     double outside = one - 1e3 * turns[ONE_THREAD].kernel_seconds;
     bench_note(work, "outside kernels: %.1f%% of one thread's time (%.1f of %.1f ms)",
                100 * outside / one, outside, one);
-    double serial = one - 1e3 * turns[ONE_THREAD].shared_seconds;
-    bench_ratio(work, "serial share, in percent", 100 * serial / one, AT_MOST, SERIAL_TARGET,
-                "%.1f of %.1f ms", serial, one);
+    rate_serial_share(work, turns[ONE_THREAD], kind, care);
     bench_ratio(work, "one thread's time over two's", one / two, AT_LEAST, TWO_THREAD_TARGET,
                 "%.1f and %.1f ms", one, two);
     if (count > OPENCL)

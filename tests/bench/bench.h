@@ -40,5 +40,15 @@ double bench_memcpy_seconds(size_t bytes);
  * frame. Exits if any back end gives other bytes. */
 void bench_back_ends(const char *work, const Scene *given, const char *request, const char *kind);
 
+typedef struct {
+    /* Its launches depend on the thread count, so the serial share is that of a farm node's. */
+    bool plans_by_threads;
+    /* Other stages queue work between its frames, which its waits must not be charged for. */
+    bool follows_others;
+} BackEndCare;
+
+void bench_back_ends_with(const char *work, const Scene *given, const char *request,
+                          const char *kind, BackEndCare care);
+
 /* Time and peak memory of a usual request, and of one ten times its size. */
 void bench_ten_times(const char *work, const char *usual, const char *tenfold, const char *kind);

@@ -108,6 +108,8 @@ Test(networks, the_thread_count_does_not_change_the_factorisation)
     for (int threads = 2; threads < 12; threads += 3)
         cr_assert(same_result_bytes(
             alone, run_with(&(RunOptions){.device = "cpu", .options.threads = threads}, request)));
+    cr_assert(same_result_bytes(
+        alone, run_with(&(RunOptions){.device = "cpu", .options.plans_for_farm = true}, request)));
 }
 
 /* With whole iterations alone, this takes 1.34 for each step. */
@@ -118,12 +120,22 @@ Test(networks, kinks_in_slack_threads_cost_few_iterations)
     cr_expect_lt(reported(run, 1, "iterations"), 1.27 * reported(run, 1, "steps"));
 }
 
+/* Its spans are eliminated twice, where a smaller one's pivots are kept. A wrong solve would take
+ * more iterations, or never hold the lengths. */
+Test(networks, a_web_too_large_to_keep_its_pivots_is_solved_as_well)
+{
+    Run *run = run_ok(NULL, "%s", orb_request((OrbSize){28, 20, 32}, ""));
+    cr_expect_gt(result_geometry(run, "curves")->points.count, 33000);
+    cr_expect_leq(measured_stretch(result_geometry(run, "curves")), 0.01);
+    cr_expect_lt(reported(run, 1, "iterations"), 1.4 * reported(run, 1, "steps"));
+}
+
 /* The ordering of junctions decides the rounding, so a change to it needs a new SOLVER_VERSION. */
 Test(networks, the_bytes_are_pinned)
 {
     const Run *runs[] = {run_ok(NULL, "%s", orb_request((OrbSize){24, 14, 2}, "")),
                          run_ok(tangle(3, 60, 9), STORM, 48, 0.0, 4)};
-    const uint32_t expected[] = {0x791bc0f7, 0xd016c4bc};
+    const uint32_t expected[] = {0x3fd321f2, 0x9e20c71f};
     for (int i = 0; i < COUNT_OF(runs); i++) {
         const Array *points = &result_geometry(runs[i], "curves")->points;
         uint32_t hash = 0;

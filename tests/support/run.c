@@ -116,7 +116,9 @@ static Devices *devices_for(DeviceOptions options)
             sets[i].options = options;
         if (known->threads == options.threads && known->instructions == options.instructions &&
             known->gpu_layout == options.gpu_layout && known->auto_device == options.auto_device &&
-            known->injected_faults == options.injected_faults)
+            known->injected_faults == options.injected_faults &&
+            known->plans_for_farm == options.plans_for_farm &&
+            known->times_stages_apart == options.times_stages_apart)
             return sets[i].devices;
     }
     abort();

@@ -180,10 +180,11 @@ int main(void)
     bench_back_ends(FIGHT, NULL, whole_fight(PLANKS), NULL);
     bench_back_ends("Bridge fight, 2,000 planks", NULL, whole_fight(10 * PLANKS), NULL);
     Scene given = attachments(25, 2000);
-    bench_back_ends("Bridge model, 50,000 points", &given,
-                    fight(PLANKS, ",{'kind':'bridge.deform'}"), "bridge.deform");
-    bench_back_ends("Bridge contacts, 20 joints", &given,
-                    fight(PLANKS, ",{'kind':'bridge.contacts'}"), "bridge.contacts");
+    BackEndCare last = {.follows_others = true};
+    bench_back_ends_with("Bridge model, 50,000 points", &given,
+                         fight(PLANKS, ",{'kind':'bridge.deform'}"), "bridge.deform", last);
+    bench_back_ends_with("Bridge contacts, 20 joints", &given,
+                         fight(PLANKS, ",{'kind':'bridge.contacts'}"), "bridge.contacts", last);
     bench_ten_times(FIGHT, whole_fight(PLANKS), whole_fight(10 * PLANKS), NULL);
     return 0;
 }

@@ -17,6 +17,7 @@
 
 static const RunOptions one_thread = {.device = "cpu"};
 static const RunOptions two_threads = {.device = "cpu", .options.threads = 2};
+static const BackEndCare farm = {.plans_by_threads = true};
 
 static const Geometry *web_of(const Run *run)
 {
@@ -118,7 +119,7 @@ static void race_medium_orb(const char *work, const char *request, int orb_point
                 target, "%d points, %.0f and %.0f ns, %s; peak %.0f and %.0f MiB", points, ours,
                 orb, quality_of(run), turns[0].peak_mebibytes, turns[1].peak_mebibytes);
     run_free(run);
-    bench_back_ends(work, NULL, request, KIND);
+    bench_back_ends_with(work, NULL, request, KIND, farm);
 }
 
 static void play_large_orb(void)
@@ -160,7 +161,7 @@ int main(void)
     const Race medium = {"Orb web, 19,872 points", MEDIUM_ORB, 2800, 3, 0.015, 300};
     run_race(&small);
     int points = run_race(&medium);
-    bench_back_ends(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND);
+    bench_back_ends_with(medium.work, NULL, orb_request(MEDIUM_ORB, ""), KIND, farm);
     race_medium_orb("Grown web with contact", grown_web_request(), points, 3);
     race_medium_orb("Orb web, 201,680 points", orb_request(LARGE_ORB, ""), points, 1.4);
     play_large_orb();
