@@ -6,7 +6,9 @@
 #include "client/cli/local/local.h"
 #include "client/cli/private_daemon.h"
 
+#include <fcntl.h>
 #include <locale.h>
+#include <unistd.h>
 
 #define USUAL_URL "http://127.0.0.1:8750"
 #define MANY G_MAXINT
@@ -212,9 +214,18 @@ static void put_command_first(int count, char **words)
     }
 }
 
+/* Or an output could be opened in a closed stream's place, and have messages written into it. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return;
+}
+
 int main(int argc, char **argv)
 {
     static Options options = {.retry_seconds = -1, .priority = G_MININT, .limit = 50};
+    fill_closed_streams();
     setlocale(LC_CTYPE, "");
     if (argc < 2 || g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
         print_usage(argc < 2 ? stderr : stdout);

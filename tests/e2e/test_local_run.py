@@ -135,6 +135,24 @@ def is_writing_early(process, folder):
     return False
 
 
+def solver_once_writing(client, folder):
+    client.stdout.readline()
+    solver = int(Path(f"/proc/{client.pid}/task/{client.pid}/children").read_text())
+    eventually(lambda: is_writing_early(solver, folder))
+    return solver
+
+
+def test_a_closed_stream_does_not_become_the_file(tmp_path):
+    path = save_job(tmp_path, slow_and_large())
+    command = [CLIENT, "run", path, "-o", tmp_path / "a.safetensors", "--progress=lines"]
+    closing = {"env": environment(), "preexec_fn": lambda: os.close(2)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, **closing) as run:
+        solver = solver_once_writing(run, tmp_path)
+        errors = os.readlink(f"/proc/{solver}/fd/2")
+        run.terminate()
+    assert errors == "/dev/null"
+
+
 def test_a_daemon_writes_early_too_and_a_cancelled_job_leaves_nothing(start_daemon, tmp_path):
     own = start_daemon()
     job = own.submit(slow_and_large())
@@ -168,9 +186,7 @@ def test_a_signal_leaves_no_process_and_only_the_old_file(tmp_path, whom, number
     command = [CLIENT, "run", save_job(tmp_path, slow_and_large()), "-o", old, "--progress=lines"]
     env = environment(TMPDIR=str(tmp_path))
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, start_new_session=True) as run:
-        run.stdout.readline()
-        solver = int(Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text())
-        eventually(lambda: is_writing_early(solver, tmp_path))
+        solver = solver_once_writing(run, tmp_path)
         os.kill({"client": run.pid, "group": -run.pid, "solver": solver}[whom], number)
         assert run.wait(30) == status
     eventually(lambda: has_ended(solver))
