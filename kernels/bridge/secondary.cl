@@ -14,9 +14,18 @@ FUNC float jolt_at(JoltRows rows, GLOBAL const float *jolts, int channel, int pl
     return rows.channels >> channel & 1 ? jolts[channel * rows.row_length + place] : 0;
 }
 
+FUNC void pin_cord(Cord cord, CordEnds ends, float left, GLOBAL float *pins)
+{
+    Vec3 root = vec3_lerp(ends.roots[1], ends.roots[0], left);
+    vec3_store(pins, cord.first, root);
+    if (cord.is_pinned)
+        vec3_store(pins, cord.first + cord.rope.count - 1,
+                   vec3_add(root, vec3_lerp(ends.reaches[1], ends.reaches[0], left)));
+}
+
 /* Begins a leg that ends at `points`, or with a negative `farthest` the simulation. */
 KERNEL bridge_aim_cords(int item, float farthest, GLOBAL const Cord *cords,
-                        GLOBAL const float *points, GLOBAL CordEnds *all_ends)
+                        GLOBAL const float *points, GLOBAL CordEnds *all_ends, GLOBAL float *pins)
 {
     Cord cord = cords[item];
     Vec3 root = vec3_load(points, cord.root),
@@ -30,19 +39,14 @@ KERNEL bridge_aim_cords(int item, float farthest, GLOBAL const Cord *cords,
         ends.roots[1] = vec3_add(ends.roots[0], at_most(way, farthest));
     }
     all_ends[item] = ends;
+    pin_cord(cord, ends, 0, pins);
 }
 
-/* Writes the pins as they are with `left` of the leg to go. */
+/* Moves the pins back to where they are with `left` of the leg to go. */
 KERNEL bridge_pin_cords(int item, float left, GLOBAL const Cord *cords,
                         GLOBAL const CordEnds *all_ends, GLOBAL float *pins)
 {
-    Cord cord = cords[item];
-    CordEnds ends = all_ends[item];
-    Vec3 root = vec3_lerp(ends.roots[1], ends.roots[0], left);
-    vec3_store(pins, cord.first, root);
-    if (cord.is_pinned)
-        vec3_store(pins, cord.first + cord.rope.count - 1,
-                   vec3_add(root, vec3_lerp(ends.reaches[1], ends.reaches[0], left)));
+    pin_cord(cords[item], all_ends[item], left, pins);
 }
 
 /* An impulse tilts gravity by its angle, for loose cords only. One that has just come free is also

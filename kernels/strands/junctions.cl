@@ -93,7 +93,7 @@ FUNC void add_feeds(Factoring all, int index, GLOBAL float *column)
             add_row(low, QUAD_AT(from), QUAD_AT(from + 8), QUAD_AT(from + 16));
             add_row(high, QUAD_AT(from + 4), QUAD_AT(from + 12), QUAD_AT(from + 20));
         }
-        if (feed.rows & 1 && team_rank() == 0) {
+        if (team_rank() == 0 && feed.rows & 1) {
             GLOBAL float *from = source + row_place(feed.rows - 1);
             add_row(column + targets[feed.rows - 1], QUAD_AT(from), QUAD_AT(from + 8),
                     QUAD_AT(from + 16));
@@ -137,7 +137,7 @@ FUNC void add_up_column(JunctionFront front, int width, int index, bool adds, GL
     TEAM_FOR (tile, pairs >> 1)
         add_up_pairs(first + (size_t)tile * 2 * PAIR_FLOATS, row, stride, width, 2, adds,
                      column + 2 * tile);
-    if (pairs & 1 && team_rank() == 0)
+    if (team_rank() == 0 && pairs & 1)
         add_up_pairs(first + (size_t)(pairs - 1) * PAIR_FLOATS, row, stride, width, 1, adds,
                      column + pairs - 1);
 }
@@ -324,7 +324,7 @@ TEAM_KERNEL junction_factor(int item, int first, int reach, GLOBAL const int32_t
         if (reach != REACH_PIVOTS)
             leave_columns(front, 1, front.rows, all);
     }
-    for (int at = end - 1; at >= begin && reach == REACH_MOVES && team_rank() == 0; at--)
+    for (int at = end - 1; team_rank() == 0 && reach == REACH_MOVES && at >= begin; at--)
         substitute(fronts[at], rows, factor, moves);
 }
 

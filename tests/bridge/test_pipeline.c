@@ -15,9 +15,10 @@ Test(races, every_bridge_kernel)
                        BUSY_RIG BUSY_WAVES SECONDARY("'simulate_ropes': false, 'impulses': [{}]")
                            BUSY_ATTACHMENTS));
     expect_same_bytes_everywhere(
-        NULL, JOB(1, RIG("'start': [1,2,3], 'planks': 2, 'segments': 4, 'support_segments': 2,"
-                         "'damage': [{'kind': 'cut_support', 'frame': 0.5}]")
-                         SECONDARY("'substeps': 1")));
+        NULL, JOB_WITH("'output_frames': {'start': 0.5, 'step': 0.5}", 1,
+                       RIG("'start': [1,2,3], 'planks': 2, 'segments': 4, 'support_segments': 2,"
+                           "'damage': [{'kind': 'cut_support', 'frame': 0.5}]")
+                           SECONDARY("'substeps': 1")));
 }
 
 Test(pipeline, a_late_chunk_resumes)

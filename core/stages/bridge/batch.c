@@ -7,7 +7,7 @@
 
 /* Enough to fill a GPU, and far inside its watchdog. A CPU's batch stays in its cache. */
 #define GPU_BATCH_ITEMS 2e6
-#define CPU_BATCH_ITEMS 1e5
+#define CPU_BATCH_ITEMS 4e5
 
 int batch_capacity(const StageContext *context, double items)
 {

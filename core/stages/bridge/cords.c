@@ -23,22 +23,14 @@ static Cords *cords_of(const StageContext *context)
     return ((const Secondary *)context->model)->cords;
 }
 
-static Buffer *place_pins(const StageContext *context, double left)
-{
-    const Cords *all = cords_of(context);
-    launch_bridge_pin_cords(context->device, all->copies.count, (float)left, all->cords, all->ends,
-                            all->pins);
-    return all->pins;
-}
-
 /* With no `from`, it begins the simulation. */
 static StrandLeg aim(const StageContext *context, double from, double to)
 {
     Cords *all = cords_of(context);
     float farthest = isnan(from) ? -1 : secondary_speed_limit(context) * (float)fabs(to - from);
     launch_bridge_aim_cords(context->device, all->copies.count, farthest, all->cords,
-                            feed_frame(&all->ropes, to), all->ends);
-    return (StrandLeg){to, place_pins(context, 0)};
+                            feed_frame(&all->ropes, to), all->ends, all->pins);
+    return (StrandLeg){to, all->pins};
 }
 
 /* For the frame that ends at `frame`. NULL if nothing is pushed, so that the cords can rest. */
@@ -116,13 +108,15 @@ bool cords_write(const StageContext *context, double frame, Buffer *points, Erro
     const Secondary *secondary = context->model;
     Cords *all = secondary->cords;
     Deck deck = secondary->given.deck;
-    double left = 0;
     if (frame != floor(frame) || frame < secondary->first_frame) {
+        double left = 0;
         if (!reach_subframe(context, frame, &left, error))
             return false;
         secondary_note(context, all->strands, frame);
+        launch_bridge_pin_cords(context->device, all->copies.count, (float)left, all->cords,
+                                all->ends, all->pins);
     }
-    strands_read(all->strands, place_pins(context, left), all->solved);
+    strands_read(all->strands, all->pins, all->solved);
     Buffer *given = feed_frame(&all->ropes, frame);
     device_copy(context->device, points, 0, given, 0,
                 (size_t)RAIL_COUNT * deck.stations * sizeof(Vec3));
@@ -160,6 +154,7 @@ static void open_buffers(const StageContext *context, const Bridge *bridge, Cord
     all->pushes = device_scratch(device, bytes);
     all->solved = device_scratch(device, bytes);
     stage_keep_buffer(context, "cord ends", &all->ends, copies->count * sizeof(CordEnds));
+    stage_keep_buffer(context, "cord pins", &all->pins, bytes);
 }
 
 bool cords_open(StageContext *context, Error *error)
