@@ -12,7 +12,8 @@ typedef struct {
     int start, count;
 } Span;
 
-enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS };
+/* A small tree takes a pass more, with fewer values to add up in each. */
+enum { DIGIT_BITS = 11, SMALL_DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS };
 
 /* Fewer triangles than this are not worth another thread's while. */
 enum { LEAST_SHARE = 1024 };
@@ -25,7 +26,7 @@ typedef struct {
     float *centres[3];
     int32_t *orders[3], *spares[3];
     int (*starts)[DIGIT_VALUES]; /* for each axis and part */
-    int shift;                   /* of the digit being sorted */
+    int shift, digit_values;     /* of the digit being sorted */
     int depth;                   /* of the splits being made */
     bool splits_fully;
     uint8_t *goes_right;
@@ -59,16 +60,17 @@ static void find_centres(void *data, int begin, int end)
     }
 }
 
-static uint32_t sort_digit(float value, int shift)
+static uint32_t sort_digit(float value, int shift, int values)
 {
     uint32_t bits = bits_from_f(value);
-    return (bits ^ (-(bits >> 31) | 0x80000000U)) >> shift & (DIGIT_VALUES - 1);
+    return (bits ^ (-(bits >> 31) | 0x80000000U)) >> shift & (uint32_t)(values - 1);
 }
 
 /* A task is one part of one axis. */
 static inline void pass_over_parts(const Builder *builder, int begin, int end, bool moves)
 {
-    for (int task = begin, shift = builder->shift; task < end; task++) {
+    for (int task = begin, shift = builder->shift, digits = builder->digit_values; task < end;
+         task++) {
         int axis = task / builder->parts, *starts = builder->starts[task];
         int64_t part = task % builder->parts;
         const float *values = builder->centres[axis];
@@ -76,7 +78,7 @@ static inline void pass_over_parts(const Builder *builder, int begin, int end, b
         int32_t *to = builder->spares[axis];
         int last = (int)(builder->count * (part + 1) / builder->parts);
         for (int i = (int)(builder->count * part / builder->parts); i < last; i++) {
-            int place = starts[sort_digit(values[from[i]], shift)]++;
+            int place = starts[sort_digit(values[from[i]], shift, digits)]++;
             if (moves)
                 to[place] = from[i];
         }
@@ -86,7 +88,8 @@ static inline void pass_over_parts(const Builder *builder, int begin, int end, b
 static void count_digits(void *data, int begin, int end)
 {
     const Builder *builder = data;
-    memset(builder->starts + begin, 0, (size_t)(end - begin) * sizeof *builder->starts);
+    for (int task = begin; task < end; task++)
+        memset(builder->starts[task], 0, (size_t)builder->digit_values * sizeof(int));
     pass_over_parts(builder, begin, end, false);
 }
 
@@ -99,7 +102,7 @@ static void add_up_digits(void *data, int begin, int end)
 {
     const Builder *builder = data;
     for (int axis = begin, parts = builder->parts; axis < end; axis++)
-        for (int digit = 0, total = 0; digit < DIGIT_VALUES; digit++)
+        for (int digit = 0, total = 0; digit < builder->digit_values; digit++)
             for (int task = axis * parts; task < (axis + 1) * parts; task++) {
                 int count = builder->starts[task][digit];
                 builder->starts[task][digit] = total;
@@ -111,7 +114,9 @@ static void add_up_digits(void *data, int begin, int end)
 static void sort_centres(Builder *builder)
 {
     share_out(builder, builder->count, find_centres);
-    for (builder->shift = 0; builder->shift < 32; builder->shift += DIGIT_BITS) {
+    int bits = builder->count < DIGIT_VALUES ? SMALL_DIGIT_BITS : DIGIT_BITS;
+    builder->digit_values = 1 << bits;
+    for (builder->shift = 0; builder->shift < 32; builder->shift += bits) {
         share_out(builder, 3 * builder->parts, count_digits);
         share_out(builder, 3, add_up_digits);
         share_out(builder, 3 * builder->parts, move_by_digits);
@@ -362,12 +367,13 @@ bool bvh_build_forest(Device *device, const int32_t *triangles, const int32_t *o
     Builder *builders = ARENA_ARRAY(arena, Builder, count);
     for (int i = 0; builders && i < count; i++) {
         int size = offsets[i + 1] - offsets[i];
-        forest->trees[i] = (BvhTree){.leaf_count = (size + 7) / 8, .nodes = nodes, .leaves = leaves};
+        forest->trees[i] =
+            (BvhTree){.leaf_count = (size + 7) / 8, .nodes = nodes, .leaves = leaves};
         nodes += most_nodes(size);
         leaves += forest->trees[i].leaf_count;
         bool is_large = size >= offsets[count] / device_thread_count(device);
-        builders[i] = builder_new(is_large ? device : NULL, triangles + 3 * (size_t)offsets[i], size,
-                                  points, arena, &forest->trees[i]);
+        builders[i] = builder_new(is_large ? device : NULL, triangles + 3 * (size_t)offsets[i],
+                                  size, points, arena, &forest->trees[i]);
     }
     if (!arena_ok(arena, error))
         return false;

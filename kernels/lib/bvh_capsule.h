@@ -65,6 +65,29 @@ FUNC bool leaf_is_beyond_segment(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 f
     return are_beyond(least, way, reach * reach);
 }
 
+/* The same for large triangles, each of which may be beyond by its plane or by its box. */
+FUNC bool planes_are_beyond_segment(GLOBAL const BvhLeaf *leaf, Vec3 origin, Vec3 from, Vec3 span,
+                                    float reach)
+{
+    Vec3x8 start = vec3x8_splat(from), zero = vec3x8_splat(vec3(0, 0, 0));
+    Vec3x8 a = vec3x8_sub(bvh_rows(leaf->corners[0], origin), start),
+           b = vec3x8_sub(bvh_rows(leaf->corners[1], origin), start),
+           c = vec3x8_sub(bvh_rows(leaf->corners[2], origin), start);
+    Vec3x8 spans = vec3x8_splat(span), way = vec3x8_cross(vec3x8_sub(b, a), vec3x8_sub(c, a));
+    /* By every corner, so that it holds even if rounding has turned a sliver's normal. */
+    way = vec3x8_scale(way, 1.0f / (abs8(way.x) + abs8(way.y) + abs8(way.z)));
+    Float8 at_a = vec3x8_dot(a, way), at_b = vec3x8_dot(b, way), at_c = vec3x8_dot(c, way);
+    Float8 rise = vec3x8_dot(spans, way);
+    Float8 height = max8(min8(min8(at_a, at_b), at_c) - max8(rise, zero.x),
+                         min8(rise, zero.x) - max8(max8(at_a, at_b), at_c));
+    Vec3x8 gap = vec3x8_max(vec3x8_sub(vec3x8_min(vec3x8_min(a, b), c), vec3x8_max(spans, zero)),
+                            vec3x8_sub(vec3x8_min(spans, zero), vec3x8_max(vec3x8_max(a, b), c)));
+    gap = vec3x8_max(gap, zero);
+    Float8 square = splat8(1.0001f * reach * reach);
+    return (lanes_less(square * vec3x8_dot(way, way), height * abs8(height)) |
+            lanes_less(square, vec3x8_dot(gap, gap))) == 255;
+}
+
 /* The closest approach that is nearer than `reach`, which is above 0. */
 ROUTINE BvhApproach bvh_approach(Bvh bvh, Vec3 from, Vec3 to, float reach)
 {
@@ -89,7 +112,9 @@ ROUTINE BvhApproach bvh_approach(Bvh bvh, Vec3 from, Vec3 to, float reach)
             continue;
         }
         if (leaf_is_beyond_segment(bvh.leaves + ~child, bvh.origin, from, vec3_sub(to, from),
-                                   best.distance + rounding))
+                                   best.distance + rounding) ||
+            planes_are_beyond_segment(bvh.leaves + ~child, bvh.origin, from, vec3_sub(to, from),
+                                      best.distance + rounding))
             continue;
         LeafHits hits = bvh_segment_leaf(&segment, bvh.leaves + ~child, 1);
         if (hits.lanes && rounding > 0) {

@@ -15,6 +15,8 @@
 #define RUBBING_RANGE 3.0f
 #define RUBBED_STRENGTH 0.35f
 #define END_SHARE 0.02f
+/* Of a distance, which leaves the rest for rounding. */
+#define ROOM_SHARE 0.9f
 
 /* While the strand solver has them. */
 KERNEL silk_follow_base(int point, float seconds, GLOBAL const float *given,
@@ -116,6 +118,7 @@ KERNEL silk_begin_edges(int index, SilkStep step, BaseStep base, GLOBAL const Ba
         point4_from_vec3(vec3_sub(to, from)),
         edge.rest + fate.excess,
         step.tears ? edge.strength * full * full * 2 * max_f(first->weight, last->weight) : BVH_FAR,
+        0,
         {0, 0, 0},
         no_touch(from)};
     /* Neither the jolt of being taken over nor the knit's tugs in a wind are loads to tear by. */
@@ -129,6 +132,7 @@ KERNEL silk_begin_edges(int index, SilkStep step, BaseStep base, GLOBAL const Ba
             &step, *sweep, steps * max_f(point4_length(first->move), point4_length(last->move)));
         BvhApproach approach = bvh_approach(obstacle.before, vec3_lerp(from, to, low),
                                             vec3_lerp(from, to, high), reach);
+        work.room = ROOM_SHARE * approach.distance - sweep->travel * abs_f(step.to - step.from);
         /* Where an end is nearest, its own plane serves, so this one guards the middle. */
         float along = lerp_f(low, high, approach.along);
         along = along < END_SHARE || along > 1 - END_SHARE ? 0.5f : along;
@@ -249,9 +253,12 @@ TEAM_KERNEL silk_solve_base(int team, BaseStep base, float small_seconds,
     }
 }
 
-FUNC bool edge_crosses(Bvh bvh, Vec3 from, Vec3 to, BaseEdge edge, float clearance,
+FUNC bool edge_crosses(Bvh bvh, Vec3 from, Vec3 to, BaseEdge edge, float clearance, float room,
                        GLOBAL const NodeWork *nodes)
 {
+    if (max_f(vec3_distance(from, nodes[edge.nodes[0]].touch.start),
+              vec3_distance(to, nodes[edge.nodes[1]].touch.start)) < room)
+        return false;
     return bvh_any_hit(
         bvh, vec3_lerp(from, to, untested(nodes[edge.nodes[0]].weight, edge.rest, clearance)),
         vec3_lerp(to, from, untested(nodes[edge.nodes[1]].weight, edge.rest, clearance)));
@@ -265,13 +272,15 @@ FUNC Vec3 node_position(GLOBAL const NodeWork *node)
 /* Finds what the planes missed. */
 KERNEL silk_find_crossings(int index, float clearance, GLOBAL const BaseEdge *edges,
                            GLOBAL const BvhNode *nodes_after, GLOBAL const BvhLeaf *leaves_after,
-                           GLOBAL const NodeWork *nodes, GLOBAL EdgeFate *fates)
+                           GLOBAL const NodeWork *nodes, GLOBAL const EdgeWork *works,
+                           GLOBAL EdgeFate *fates)
 {
     BaseEdge edge = edges[index];
     fates[index].crosses =
         !fates[index].is_cut &&
         edge_crosses(bvh_view(nodes_after, leaves_after), node_position(nodes + edge.nodes[0]),
-                     node_position(nodes + edge.nodes[1]), edge, clearance, nodes);
+                     node_position(nodes + edge.nodes[1]), edge, clearance, works[index].room,
+                     nodes);
 }
 
 /* The nodes of such an edge go with the surface. `node_edges` lists 2 * edge + side for each. */
@@ -310,9 +319,9 @@ KERNEL silk_check_edges(int index, SilkStep step, BaseStep base, GLOBAL const Ba
     Vec3 from = vec3_load(points, edge.nodes[0]), to = vec3_load(points, edge.nodes[1]);
     float length = point4_length(span_of(edges + index, works + index, nodes));
     fate.stretch = abs_f(length / edge.rest - 1);
-    fate.crosses =
-        step.has_collider && !fate.is_cut &&
-        edge_crosses(bvh_view(nodes_after, leaves_after), from, to, edge, step.clearance, nodes);
+    fate.crosses = step.has_collider && !fate.is_cut &&
+                   edge_crosses(bvh_view(nodes_after, leaves_after), from, to, edge, step.clearance,
+                                works[index].room, nodes);
     float most = max_f(base.tolerance, works[index].most_excess / edge.rest);
     fate.is_cut |= step.tears && (fate.crosses || fate.stretch > most);
     fates[index] = fate;

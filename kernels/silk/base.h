@@ -34,6 +34,7 @@ typedef struct {
     Point4 span; /* before the step */
     float length;
     float most_excess; /* past which it tears */
+    float room;        /* it cannot cross the collider unless a node goes further than this */
     Lever lever;
     Touch touch;
 } EdgeWork;

@@ -2,18 +2,22 @@
  * of the work of hanging one. The sums are those of web/hang.h, and so are the bits. */
 #pragma once
 
-#include "lib/float8.h"
+#include "lib/lanes.h"
 #include "web/hang.h"
 
 #if defined(__AVX2__) && !defined(__OPENCL_VERSION__) && !defined(__clang__)
 #define HAS_EIGHTS 1
 
+FUNC Float8 side_by_side(Point4 low, Point4 high)
+{
+    return __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(low), high, 1);
+}
+
 /* The spare numbers come from the next points: a thread's own points come after its parents'. */
 FUNC Float8 two_points(const float *points, uint32_t low, uint32_t high)
 {
-    Point4 first = *(const UnalignedPoint4 *)(points + 3 * (size_t)low);
-    Point4 last = *(const UnalignedPoint4 *)(points + 3 * (size_t)high);
-    return __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(first), last, 1);
+    return side_by_side(*(const UnalignedPoint4 *)(points + 3 * (size_t)low),
+                        *(const UnalignedPoint4 *)(points + 3 * (size_t)high));
 }
 
 /* Both its ends, with its sag for the last number. */
@@ -38,36 +42,28 @@ FUNC Point4 gather_eight(const Thread *threads, const float *points, Point4 (*en
         Float8 a = gather_ends(threads + i, points), b = gather_ends(threads + i + 4, points);
         store8((float *)(ends + i), a);
         store8((float *)(ends + i + 4), b);
-        Float8 to = shuffle8(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
-        Float8 from = shuffle8(a, b, 0, 1, 2, 3, 8, 9, 10, 11), chord = to - from;
+        Float8 to = high_halves8(a, b);
+        Float8 from = low_halves8(a, b), chord = to - from;
         squares += from * from;
         chords[i] = shuffle8(chord, to, 0, 1, 2, 11, 4, 5, 6, 15);
     }
-    Float8 a = shuffle8(chords[0], chords[1], 0, 8, 1, 9, 4, 12, 5, 13);
-    Float8 b = shuffle8(chords[2], chords[3], 0, 8, 1, 9, 4, 12, 5, 13);
-    Float8 c = shuffle8(chords[0], chords[1], 2, 10, 3, 11, 6, 14, 7, 15);
-    Float8 d = shuffle8(chords[2], chords[3], 2, 10, 3, 11, 6, 14, 7, 15);
-    store8(x, shuffle8(a, b, 0, 1, 8, 9, 4, 5, 12, 13));
-    store8(y, shuffle8(a, b, 2, 3, 10, 11, 6, 7, 14, 15));
-    store8(z, shuffle8(c, d, 0, 1, 8, 9, 4, 5, 12, 13));
-    store8(sags, shuffle8(c, d, 2, 3, 10, 11, 6, 7, 14, 15));
+    Float8x4 rows = transpose_fours(chords[0], chords[1], chords[2], chords[3]);
+    store8(x, rows.a);
+    store8(y, rows.b);
+    store8(z, rows.c);
+    store8(sags, rows.d);
     return __builtin_ia32_ps_ps256(squares + swap_halves8(squares));
 }
 
 #define FIRST_RUN(a) shuffle8(a, a, 0, 1, 2, 0, 5, 6, 4, 5)
 #define SECOND_RUN(a) shuffle8(a, a, 2, 0, 1, 2, 4, 5, 6, 4)
 
-FUNC Float8 twice(Point4 a)
-{
-    return __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(a), a, 1);
-}
-
 /* parabola_store() for six segments, whose five inner points are two runs of eight numbers. It
  * spoils the next point, as point4_store_wide() does. */
 FUNC void store_six_wide(float *points, const Point4 *ends, Float8 down, float droop)
 {
     const float a = 1.0f / 6, b = a + a, c = b + a, d = c + a, e = d + a;
-    Float8 from = twice(ends[0]), chord = twice(ends[1]) - from;
+    Float8 from = side_by_side(ends[0], ends[0]), chord = side_by_side(ends[1], ends[1]) - from;
     Float8 t = make8(a, a, a, b, b, b, c, c), fall = FIRST_RUN(down) * droop;
     point4_store_wide(points, 0, ends[0]);
     store8(points + 3, FIRST_RUN(from) + (FIRST_RUN(chord) + fall - fall * t) * t);

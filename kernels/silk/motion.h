@@ -26,6 +26,7 @@
 /* In clearances. */
 #define STILLNESS 0.02f
 #define LOOKOUT 12.0f
+#define HAVEN_SEARCH 40.0f
 /* Stretch that passes no pull on. */
 #define IDLE_STRETCH 0.03f
 /* Of its `give`: past this a thread shares its stretch evenly among its segments. */
@@ -296,7 +297,7 @@ FUNC void look_out(Chain *chain, const Obstacle *obstacle, const SilkStep *step,
     float reach = coming + (is_moved ? 1.5f : 1) * travel + range;
     if (chain->room < reach && (!is_moved || chain->room > 0) &&
         seeks_haven(chain, step, *fate, index)) {
-        chain->room = chain_find_haven(chain, obstacle, 4 * reach + LOOKOUT * step->clearance);
+        chain->room = chain_find_haven(chain, obstacle, 4 * reach + HAVEN_SEARCH * step->clearance);
         shrink_haven(chain->haven, step, sweep);
     }
     /* As much as will leave it that range after the step. */

@@ -11,7 +11,7 @@
 /* The solver's arrays, for every thread. */
 typedef struct {
     Knit knit;
-    bool has_catenaries, is_lazy, may_be_torn;
+    int has_catenaries, is_lazy, may_be_torn;
     GLOBAL const int32_t *catenaries, *child_offsets, *child_ends;
     GLOBAL const Build *builds;
     GLOBAL const Gusts *gusts;
@@ -83,6 +83,11 @@ ROUTINE void step_chain(const Web *web, const Obstacle *obstacle, const SilkStep
                    .torn = web->torn + first,
                    .haven = web->havens + (step.has_collider ? index : 0),
                    .joints = web->joints};
+    /* In a large web none of these is at hand, and asking for all at once overlaps the waits. */
+    fetch_early(chain.before, 1);
+    fetch_early(chain.rests, 1);
+    fetch_early(chain.points, 1);
+    fetch_early(chain.torn, 1);
     chain.room = chain.haven->room;
     if (!(was.flags & IS_CHAIN))
         unfold(web, index, first, chain.segments);
@@ -175,7 +180,14 @@ FUNC void store_tile(const Web *web, const Tile *tile, GLOBAL float *points)
 {
     GLOBAL const Thread *threads = web->knit.threads + tile->first;
     Vec3 down = web->knit.down;
-    for (int i = 0; i < tile->count && web->knit.is_usual; i++)
+    int done = 0;
+#if HAS_EIGHTS && USUAL_SEGMENTS == 6
+    Float8 downs = side_by_side(point4_from_vec3(down), point4_from_vec3(down));
+    for (; done < tile->count - 1 && web->knit.is_usual; done++)
+        store_six_wide(points + 3 * (USUAL_SEGMENTS + 1) * done, tile->ends[done], downs,
+                       tile->droops[done]);
+#endif
+    for (int i = done; i < tile->count && web->knit.is_usual; i++)
         parabola_store(points + 3 * (USUAL_SEGMENTS + 1) * i, USUAL_SEGMENTS,
                        tile_parabola(tile, i, down));
     for (int i = 0; i < tile->count && !web->knit.is_usual; i++)
@@ -200,8 +212,8 @@ KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, Tiling tiling
     Tile tile;
     tile_hang(&tile, item, tiling.size, hanging, &knit, points);
     Web web = {knit,
-               hanging.has_catenaries != 0,
-               tiling.is_lazy != 0,
+               hanging.has_catenaries,
+               tiling.is_lazy,
                true,
                catenaries,
                child_offsets,
@@ -308,9 +320,9 @@ KERNEL silk_write_threads(int item, SilkStep step, Hanging hanging, Tiling tilin
     Tile tile;
     tile_hang(&tile, item, tiling.size, hanging, &knit, points);
     Web web = {knit,
-               hanging.has_catenaries != 0,
+               hanging.has_catenaries,
                true,
-               tears[0] != 0,
+               tears[0],
                catenaries,
                child_offsets,
                0,

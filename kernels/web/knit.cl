@@ -150,7 +150,7 @@ FUNC Tie draw_finish(Parents parents, Knitting knitting, Tie start, bool is_fuss
                   lerp_f(is_hoop ? SHORTEST : NEAREST_AIM, 1, random_unit(key, DRAW_RANGE));
     for (int tries = 0; tries < 2; tries++) {
         Vec3 target = vec3_add_scaled(start.position, aim, range);
-        Nearest found = nearest_segment(parents.tree, target, range);
+        Nearest found = nearest_segment(parents.tree, target, range, 0);
         if (found.segment < 0)
             break;
         Tie finish = tie_on(parents, found.segment, found.along);
@@ -280,11 +280,11 @@ FUNC bool draw_stitch(Parents parents, Knitting knitting, uint32_t key, bool is_
     return length > 1e-3f * vec3_length(start.segment) && length <= knitting.own.reach;
 }
 
-/* How far a stitch's middle is from every earlier thread. */
-FUNC float room_around(Parents parents, Stitch stitch)
+/* How far a stitch's middle is from every earlier thread, if that is more than `least`. */
+FUNC float room_around(Parents parents, Stitch stitch, float least)
 {
     Vec3 middle = vec3_lerp(stitch.start.position, stitch_end(stitch), 0.5f);
-    return nearest_segment(parents.tree, middle, BVH_FAR).distance;
+    return nearest_segment(parents.tree, middle, BVH_FAR, 0.999f * max_f(least, 0)).distance;
 }
 
 FUNC void store_stitch(GLOBAL float *points, Knitting knitting, Stitch stitch)
@@ -321,7 +321,7 @@ FUNC Stitch choose_stitch(Parents parents, Knitting knitting, uint32_t key, GLOB
         float span = vec3_distance(stitch.start.position, stitch_end(stitch));
         stitch.sag =
             min_f(stitch.sag, knitting.own.deepest / max_f(span, 1e-6f * knitting.own.reach));
-        float room = knitting.choices > 1 ? room_around(parents, stitch) : 0;
+        float room = knitting.choices > 1 ? room_around(parents, stitch, most_room) : 0;
         if (room > most_room && knitting.has_collider &&
             !make_clear(parents, knitting, &stitch, own))
             continue;

@@ -51,6 +51,8 @@ typedef struct {
 
 FUNC bool thread_is_blocked(Bvh collider, GLOBAL const float *points, int segments)
 {
+    if (!collider.nodes->lanes)
+        return false;
     Vec3 low = vec3_load(points, 0), high = low;
     for (int i = 1; i <= segments; i++) {
         low = vec3_min(low, vec3_load(points, i));

@@ -53,14 +53,15 @@ FUNC void nearest_in_leaves(Bvh tree, GLOBAL const int32_t *children, int lanes,
     best->square = square;
 }
 
-/* In a tree from segments_tree(). If the visits run out, it is the nearest of those seen. */
-ROUTINE Nearest nearest_segment(Bvh tree, Vec3 point, float range)
+/* In a tree from segments_tree(). If the visits run out, or one is found within `near`, it is the
+ * nearest of those seen. */
+ROUTINE Nearest nearest_segment(Bvh tree, Vec3 point, float range, float near)
 {
     NearestSoFar best = {range * range, -1, 0};
     /* For each level, the node that is open and the distances to its children that are left. */
     int path[BVH_MAX_DEPTH], depth = 0;
     float bounds[BVH_MAX_DEPTH][8];
-    for (int child = 0; best.visits < NEAREST_MOST_VISITS;) {
+    for (int child = 0; best.visits < NEAREST_MOST_VISITS && best.square >= near * near;) {
         GLOBAL const BvhNode *node = tree.nodes + child;
         Float8 squares = bvh_box_squares(node, vec3(0, 0, 0), point);
         int lanes = node->lanes & lanes_less(squares, splat8(best.square));

@@ -8,6 +8,8 @@
 
 typedef struct {
     BvhHit (*first_hit)(Bvh bvh, Vec3 from, Vec3 to);
+    /* The same for several rays from one place, without `position`, `u` and `v`. */
+    void (*first_hits)(Bvh bvh, Vec3 from, const Vec3 *ends, int count, BvhHit *hits);
     bool (*any_hit)(Bvh bvh, Vec3 from, Vec3 to);
     BvhHit (*closest)(Bvh bvh, Vec3 point, float reach);
     /* Of short rays from one place: the most of any, as a fraction, from its first hit to its last.

@@ -14,6 +14,7 @@ suites += {
       'test_knit.c',
       'test_orb.c',
       'test_pipeline.c',
+      'test_rays.c',
       'test_set.c',
       'test_space.c',
       'test_walk.c',

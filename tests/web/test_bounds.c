@@ -36,7 +36,7 @@ static Searches search(int count, float length)
     Searches means = {0};
     for (uint32_t i = 0; i < 50; i++) {
         Vec3 point = vec3(random_unit(i, 1), random_unit(i, 2), random_unit(i, 3));
-        Nearest found = nearest_segment(bvh_view(tree.nodes, tree.leaves), point, BVH_FAR);
+        Nearest found = nearest_segment(bvh_view(tree.nodes, tree.leaves), point, BVH_FAR, 0);
         double least = INFINITY;
         for (int curve = 0; curve < count; curve++)
             least = fmin(least, plain_triangle_distance(curve_point(&lines, 0, curve, 0),

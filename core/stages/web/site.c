@@ -30,21 +30,39 @@ enum { PROBES = 16 };
 /* And in a cavity, where it would not be seen. */
 #define WORTH_ENCLOSED 0.05f
 
-Cast site_cast(const Survey *survey, Vec3 from, Vec3 direction, float range)
+static Cast cast_of(const Survey *survey, Vec3 from, Vec3 direction, float range, const BvhHit *hit)
 {
-    BvhHit hit =
-        survey->rays->first_hit(survey->prop, from, vec3_add_scaled(from, direction, range));
-    if (!hit.found)
+    if (!hit->found)
         return (Cast){.distance = range};
-    Vec3 normal = bvh_triangle_normal(hit.triangle, direction);
-    float incidence = vec3_dot(normal, direction), distance = hit.distance * range;
+    Vec3 normal = bvh_triangle_normal(hit->triangle, direction);
+    float incidence = vec3_dot(normal, direction), distance = hit->distance * range;
     /* Backing along the ray keeps the anchor in sight. */
     float back = survey->lift / max_f(abs_f(incidence), LEAST_INCIDENCE);
     Vec3 position = vec3_add_scaled(from, direction, distance - back);
     bool is_anchor = abs_f(incidence) > LEAST_INCIDENCE && distance > 4 * back &&
                      region_holds(survey->region, position);
-    return (Cast){true, is_anchor, survey_is_outside(survey, hit.triangle.index, incidence < 0),
+    return (Cast){true, is_anchor, survey_is_outside(survey, hit->triangle.index, incidence < 0),
                   position, distance};
+}
+
+Cast site_cast(const Survey *survey, Vec3 from, Vec3 direction, float range)
+{
+    BvhHit hit =
+        survey->rays->first_hit(survey->prop, from, vec3_add_scaled(from, direction, range));
+    return cast_of(survey, from, direction, range, &hit);
+}
+
+/* Of up to SITE_RAYS directions. */
+static void cast_all(const Survey *survey, Vec3 from, const Vec3 *directions, int count,
+                     float range, Cast *casts)
+{
+    Vec3 ends[SITE_RAYS];
+    BvhHit hits[SITE_RAYS];
+    for (int i = 0; i < count; i++)
+        ends[i] = vec3_add_scaled(from, directions[i], range);
+    survey->rays->first_hits(survey->prop, from, ends, count, hits);
+    for (int i = 0; i < count; i++)
+        casts[i] = cast_of(survey, from, directions[i], range, hits + i);
 }
 
 /* A random plane seldom follows a thin frame round. One through three places on it does. */
@@ -128,19 +146,22 @@ bool foothold_is_level(const Survey *survey, Foothold foothold, float margin, fl
 static void cast_spokes(const Survey *survey, uint32_t key, Vec3 along, uint32_t rays, Site *site)
 {
     Vec3 across = vec3_cross(site->normal, along);
-    site->anchor_count = 0;
+    float roughness = is_aimed(survey, key) ? ROUGHNESS / 6 : ROUGHNESS;
+    Vec3 directions[SITE_RAYS];
     for (uint32_t ray = 0; ray < rays; ray++) {
         uint32_t own = random_key(random_key(key, DRAW_TURN), ray);
         SinCos_f turn = sincos_turns_f(((float)ray + 0.4f * random_signed(own, 0)) / (float)rays);
         Vec3 direction = vec3_add_scaled(vec3_scale(along, turn.cosine), across, turn.sine);
-        direction = vec3_add_scaled(direction, site->normal,
-                                    (is_aimed(survey, key) ? ROUGHNESS / 6 : ROUGHNESS) *
-                                        random_signed(own, 1));
-        Cast spoke = site_cast(survey, site->hub, vec3_unit_or(direction, along), site->range);
-        if (spoke.is_anchor &&
-            (rays < SITE_RAYS || anchor_is_snug(survey, spoke.position, site->hub)))
-            site->anchors[site->anchor_count++] = spoke.position;
+        direction = vec3_add_scaled(direction, site->normal, roughness * random_signed(own, 1));
+        directions[ray] = vec3_unit_or(direction, along);
     }
+    Cast spokes[SITE_RAYS];
+    cast_all(survey, site->hub, directions, (int)rays, site->range, spokes);
+    site->anchor_count = 0;
+    for (const Cast *spoke = spokes; spoke < spokes + rays; spoke++)
+        if (spoke->is_anchor &&
+            (rays < SITE_RAYS || anchor_is_snug(survey, spoke->position, site->hub)))
+            site->anchors[site->anchor_count++] = spoke->position;
 }
 
 /* The area between neighbouring spokes, and its middle. */
@@ -166,10 +187,14 @@ static bool is_in_sight(const Survey *survey, Vec3 from, Vec3 to)
 
 float site_openness(const Survey *survey, uint32_t key, Vec3 place)
 {
+    Vec3 directions[PROBES];
+    Cast casts[PROBES];
+    for (uint32_t probe = 0; probe < PROBES; probe++)
+        directions[probe] = survey_direction(survey, random_key(key, DRAW_PROBES), probe);
+    cast_all(survey, place, directions, PROBES, PROBE_RANGE * survey->radius, casts);
     int backs = 0, open = 0;
-    for (uint32_t probe = 0; probe < PROBES; probe++) {
-        Vec3 direction = survey_direction(survey, random_key(key, DRAW_PROBES), probe);
-        Cast seen = site_cast(survey, place, direction, PROBE_RANGE * survey->radius);
+    for (int probe = 0; probe < PROBES; probe++) {
+        Cast seen = casts[probe];
         backs += seen.hit && !seen.is_front;
         open += !seen.hit || (seen.is_front && seen.distance > OPEN_RANGE * survey->radius);
     }

@@ -89,13 +89,13 @@ typedef struct {
     float *threads;
 } Weighing;
 
-/* The sum of clean_mass() and its dust, sooner: a thread's points are in order. */
-static float weigh_thread(const Scales *scales, int curve, int first, int last)
+/* The sum of clean_mass() and its dust, sooner: a thread's points are in order. `each` scales
+ * the sum of two points' widths, or is 0 if they have none. */
+static float weigh_thread(const Scales *scales, float each, int curve, int first, int last)
 {
     const float *widths = scales->point_widths, *dust = scales->dust;
-    bool has_density = scales->mean_density > 0 && scales->densities[curve] > 0;
-    bool tapers = widths && !has_density && scales->mean_square_width > 0;
-    float each = tapers ? (float)(0.5 / sqrt(scales->mean_square_width)) : 0, mass = 0;
+    bool tapers = each > 0 && !(scales->mean_density > 0 && scales->densities[curve] > 0);
+    float mass = 0;
     float density = tapers ? 0 : (float)density_at(scales, curve, scales->curves->offsets[curve]);
     for (int point = first; point < last; point++) {
         float width = tapers ? (widths[point] + widths[point + 1]) * each : 0;
@@ -111,9 +111,11 @@ static void weigh_threads(void *data, int begin, int end)
 {
     const Weighing *weighing = data;
     const Thread *records = weighing->table->records;
+    double square = weighing->scales->point_widths ? weighing->scales->mean_square_width : 0;
+    float each = square > 0 ? (float)(0.5 / sqrt(square)) : 0;
     for (int index = begin; index < end; index++)
         weighing->threads[index] =
-            weigh_thread(weighing->scales, weighing->table->hanging.first_curve + index,
+            weigh_thread(weighing->scales, each, weighing->table->hanging.first_curve + index,
                          records[index].first_point, records[index + 1].first_point - 1);
 }
 

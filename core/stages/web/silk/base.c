@@ -285,7 +285,7 @@ void silk_base_step(SilkSolver *silk, SilkStep step)
     if (collider->exists) {
         launch_silk_find_crossings(device, own.edges, step.clearance, base->edges,
                                    collider->after.tree.nodes, collider->after.tree.leaves,
-                                   base->node_works, base->fates);
+                                   base->node_works, base->edge_works, base->fates);
         launch_silk_undo_crossings(device, own.nodes, own, base->edge_offsets, base->node_edges,
                                    base->fates, base->edge_works, base->node_works);
     }
