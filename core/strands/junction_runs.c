@@ -147,12 +147,13 @@ static void cut_best(Sharing *sharing)
     if (sharing->launch == NATIVE_LAUNCH && total < LAUNCHES_WORTH_SHARING * NATIVE_LAUNCH)
         sharing->workers = 1;
     double least = cut(sharing, total, total);
-    for (double most = NEXT_CUT * total;
-         most > max_d(total / (RUNS_PER_WORKER * sharing->workers), 4 * sharing->launch);
-         most *= NEXT_CUT) {
+    double finest = max_d(total / (RUNS_PER_WORKER * sharing->workers), 4 * sharing->launch);
+    double most = NEXT_CUT * total;
+    while (most > finest) {
         double time = cut(sharing, total, most);
         best = time < least ? most : best;
         least = min_d(time, least);
+        most *= NEXT_CUT;
     }
     cut(sharing, total, best);
 }

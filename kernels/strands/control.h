@@ -101,8 +101,7 @@ typedef struct {
 typedef struct {
     int32_t steps_let_out, steps_hung;
     float drop, largest_drop;
-    float path;             /* the sum of the largest moves since the marked pose */
-    uint64_t moving_groups; /* the others are at rest, and take no more steps */
+    float path; /* the sum of the largest moves since the marked pose */
 } Settling;
 
 /* Of the conjugate gradients' last iteration. */
@@ -143,5 +142,6 @@ typedef struct {
     int32_t is_tangled;
     int32_t lets_through, has_let_through; /* in this step, and in this errand */
     Gradients gradients;
-    uint64_t busy_groups; /* a bit for each that this iteration solves */
+    uint64_t busy_groups;   /* a bit for each that this iteration solves */
+    uint64_t moving_groups; /* in settling: the others are at rest, and take no more steps */
 } Control;

@@ -47,19 +47,16 @@ FUNC void begin_drop(GLOBAL Control *control, bool rewinds)
               sqrt_f(settling->drop * control->tuning.size / control->tuning.settling_gravity), 0,
               rewinds);
     begin_iterations(control, 0, true);
-    control->busy_groups = settling->moving_groups;
+    control->busy_groups = control->moving_groups;
     control->flags[FLAG_LETS_OUT] = lets_out;
     control->flags[FLAG_WATCHES] = !lets_out;
 }
 
 FUNC void begin_settling(GLOBAL Control *control)
 {
-    Settling settling = {control->errand.lets_out ? 0 : LETTING_OUT_STEPS,
-                         0,
-                         FIRST_DROP,
-                         LETTING_OUT_DROP,
-                         0,
-                         ALL_GROUPS};
+    Settling settling = {control->errand.lets_out ? 0 : LETTING_OUT_STEPS, 0, FIRST_DROP,
+                         LETTING_OUT_DROP, 0};
+    control->moving_groups = ALL_GROUPS;
     control->settling = settling;
     control->last_seconds = 0;
     control->outcome.is_asleep = 0;
@@ -113,7 +110,7 @@ FUNC void end_drop(GLOBAL Control *control, Worst worst)
     } else {
         settling->steps_hung++;
         if (drop >= SHRINKING * LEAST_JUDGED_DROP)
-            settling->moving_groups = worst.moving_groups | worst.unsolved_groups;
+            control->moving_groups = worst.moving_groups | worst.unsolved_groups;
         if (calm_hopping(control, move, sqrt_f(worst.drift)) ||
             move <= still_move(control, min_f(drop, settling->drop)))
             fall_asleep(control);
