@@ -159,8 +159,10 @@ FUNC void linearise(SpanRows span, const SpanStep *step, Link *links)
         last_along = links[i].along;
     }
     set_inertia(span, span.edge_count, step, links + span.edge_count);
-    for (int i = 0; step->only_loads && i <= span.edge_count; i++)
-        links[i].force = links[i].pull = lanes3_of(vec3(0, 0, 0));
+    for (int i = 0; step->only_loads && i <= span.edge_count; i++) {
+        links[i].force = lanes3_of(vec3(0, 0, 0));
+        links[i].pull = lanes3_of(vec3(0, 0, 0));
+    }
     if (step->has_contact)
         add_loads(span, links);
 }

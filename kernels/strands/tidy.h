@@ -64,7 +64,8 @@ FUNC void find_tidying_moves(SpanRows span, const Reach *reaches, Lanes3 *moves)
         eases[i] = ease = next_ease;
     }
     Lanes3 after = lanes3_scale(reaches[last].heading, pull);
-    moves[0] = moves[last + 1] = lanes3(zero, zero, zero);
+    moves[0] = lanes3(zero, zero, zero);
+    moves[last + 1] = lanes3(zero, zero, zero);
     for (int i = last - 1; i >= 0; i--) {
         pull = pulls[i] + shares[i] * pull;
         Lanes3 before = lanes3_scale(reaches[i].heading, pull);
