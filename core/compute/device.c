@@ -277,6 +277,10 @@ static double share_out(Device *device, uintptr_t kind, Work work, int items, in
     double brief = device->worked_seconds < SECONDS_WORTH_WAKING ? SECONDS_WORTH_WAKING
                                                                  : SECONDS_WORTH_SHARING;
     double start = clock_seconds();
+    if (device->works_alone) {
+        run_rest(&work, 0, items);
+        return clock_seconds() - start;
+    }
     int step = max_i(items / 4 + 1, least_at_once);
     for (bool is_brief = *cost > 0 && *cost * items < brief; is_brief;) {
         int count = min_i(step, items - work.done);

@@ -13,6 +13,8 @@ struct Device {
     double item_seconds[509]; /* the most that each kind of work has lately taken; some share a
                                  place */
     int *injected_faults;
+    const Device *leader; /* of a crew's hand, or NULL */
+    bool works_alone;     /* the other threads are busy with pieces of their own */
     uint64_t native_waits, counted_waits;
     /* From device_begin() to device_end(). */
     BufferSet *set, own_set;

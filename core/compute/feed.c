@@ -1,5 +1,7 @@
 #include "compute/feed.h"
 
+#include "compute/crew.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -51,7 +53,8 @@ static Buffer *find_on_device(const Feed *feed, double frame, size_t *offset)
     ArraySource *source = feed->array.source;
     if (!source || feed->array.type != feed->type)
         return NULL;
-    return source->on_device(source, array_find_key(&feed->array, frame), feed->device, offset);
+    return source->on_device(source, array_find_key(&feed->array, frame), crew_leader(feed->device),
+                             offset);
 }
 
 /* How many frames from `first` on lie one after another in one buffer. */
@@ -128,4 +131,9 @@ Buffer *feed_frames(Feed *feed, Frames frames)
 Buffer *feed_frame(Feed *feed, double frame)
 {
     return feed_frames(feed, (Frames){1, &frame});
+}
+
+Feed feed_twin(const Feed *feed, Device *hand, Arena *arena)
+{
+    return feed->device ? feed_new(hand, arena, &feed->array, feed->type, feed->capacity) : *feed;
 }

@@ -18,6 +18,9 @@ typedef struct {
  * buffer that kernels are given but do not read. Check arena_ok(). */
 Feed feed_new(Device *device, Arena *arena, const Array *array, ValueType type, int capacity);
 
+/* The same feed for another hand of a crew. One that is all zeros stays so. */
+Feed feed_twin(const Feed *feed, Device *hand, Arena *arena);
+
 /* One sample for each frame, one after another, only to be read. The buffer is good until this is
  * next called, or the stage's call returns. A plain array costs nothing here. */
 Buffer *feed_frames(Feed *feed, Frames frames);

@@ -1,4 +1,5 @@
 core_sources += files(
+  'crew.c',
   'device.c',
   'devices.c',
   'feed.c',

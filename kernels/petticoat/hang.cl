@@ -209,8 +209,10 @@ KERNEL hang_drop(int index, int first, int places_all, int sheet_count, Vec3 up,
                  GLOBAL const LayerSpan *spans, GLOBAL const Binding *bindings,
                  GLOBAL const Drop *drops, GLOBAL const float *anchors,
                  GLOBAL const uint8_t *has_moved, GLOBAL const float *full_depths,
-                 GLOBAL const Fall *falls, GLOBAL const float *shares, GLOBAL float *points)
+                 GLOBAL const Fall *falls, GLOBAL const float *shares, int64_t points_before,
+                 GLOBAL float *frames)
 {
+    GLOBAL float *points = frames + 3 * points_before;
     int point = first + index;
     Binding binding = bindings[point];
     if (!places_all && !binding_has_moved(binding, has_moved))

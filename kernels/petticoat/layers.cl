@@ -84,8 +84,9 @@ KERNEL layers_place(int point, int places_all, int sheet_count, Shallows shallow
                     GLOBAL const LayerSpan *spans, GLOBAL const Binding *bindings,
                     GLOBAL const float *anchors, GLOBAL const uint8_t *has_moved,
                     GLOBAL const int32_t *wing_offsets, GLOBAL const int32_t *wings,
-                    GLOBAL const float *shares, GLOBAL float *points)
+                    GLOBAL const float *shares, int64_t points_before, GLOBAL float *frames)
 {
+    GLOBAL float *points = frames + 3 * points_before;
     if (!places_all && !binding_has_moved(bindings[point], has_moved))
         return;
     Binding binding = bindings[point];

@@ -203,20 +203,21 @@ KERNEL pack_balls(int item, PackSpace space, PackRules rules, GLOBAL const float
 }
 
 /* Gives welded points their twins' balls, and points with no direction an empty one. */
-KERNEL pack_share_balls(int point, Vec3 down, GLOBAL const int32_t *weld,
+KERNEL pack_share_balls(int point, int64_t points_before, Vec3 down, GLOBAL const int32_t *weld,
                         GLOBAL const float *own_radii, GLOBAL const float *own_inward,
                         GLOBAL float *radii, GLOBAL float *inward)
 {
     Vec3 direction = vec3_load(own_inward, (size_t)weld[point]);
     bool has_direction = vec3_dot(direction, direction) > 0;
-    radii[point] = has_direction ? own_radii[weld[point]] : 0;
-    vec3_store(inward, (size_t)point, has_direction ? direction : down);
+    radii[points_before + point] = has_direction ? own_radii[weld[point]] : 0;
+    vec3_store(inward, (size_t)(points_before + point), has_direction ? direction : down);
 }
 
-KERNEL pack_tally(int group, int point_count, int first_tally, float clearance,
-                  GLOBAL const int32_t *wing_offsets, GLOBAL const float *radii,
+KERNEL pack_tally(int group, int point_count, int place, int first_tally, float clearance,
+                  GLOBAL const int32_t *wing_offsets, GLOBAL const float *frames,
                   GLOBAL Tally *tallies)
 {
+    GLOBAL const float *radii = frames + (size_t)place * (size_t)point_count;
     Tally tally = {0, 0, 0};
     int first = group * GROUP_POINTS;
     for (int point = first; point < min_i(first + GROUP_POINTS, point_count); point++)

@@ -152,13 +152,13 @@ KERNEL repair_note_kept(int point, int64_t first, GLOBAL const float *full_depth
     kept[first + point] = depths[point] / full_depths[point];
 }
 
-/* Applies the repairs of nearby frames, on top of the frame's own. */
+/* Applies the repairs of nearby frames, on top of the frame's own. `depths` starts as the shares
+ * that those kept. */
 KERNEL repair_fade(int point, float closed, GLOBAL const float *full_depths,
-                   GLOBAL const float *kept, GLOBAL const float *tried_depths, GLOBAL float *depths)
+                   GLOBAL const float *tried_depths, GLOBAL float *depths)
 {
-    float full = full_depths[point], tried = tried_depths[point];
-    depths[point] =
-        kept[point] < tried / full ? min_f(max_f(kept[point] * full, closed), tried) : tried;
+    float full = full_depths[point], tried = tried_depths[point], kept = depths[point];
+    depths[point] = kept < tried / full ? min_f(max_f(kept * full, closed), tried) : tried;
 }
 
 /* A subframe's depths, from those of the whole frames beside it. A fall shortens only over the last

@@ -1,1 +1,1 @@
-suites += {'petticoat': {'sources': files('brute_force.c', 'reports.c', 'scenes.c', 'test_shell.c', 'test_flounces.c', 'test_hang.c', 'test_layers.c', 'test_pack.c', 'test_properties.c', 'test_repair.c')}}
+suites += {'petticoat': {'sources': files('brute_force.c', 'reports.c', 'scenes.c', 'test_shell.c', 'test_crew.c', 'test_flounces.c', 'test_hang.c', 'test_layers.c', 'test_pack.c', 'test_properties.c', 'test_repair.c')}}

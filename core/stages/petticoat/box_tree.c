@@ -115,6 +115,16 @@ bool box_tree_build(const StageContext *context, const Surface *surface, BoxTree
     return ok && make_groups(context, meshes, tree, error);
 }
 
+BoxTree box_tree_twin(const BoxTree *tree, Device *hand, Arena *arena)
+{
+    size_t leaves = (size_t)tree->tops.leaf_count * sizeof(BoxGroup),
+           all = (size_t)tree->level_starts[tree->level_count] * sizeof(BoxGroup);
+    BoxTree twin = *tree;
+    twin.groups = device_output(hand, arena_unfilled(arena, all, 1), all);
+    device_copy(hand, twin.groups, leaves, tree->groups, leaves, all - leaves);
+    return twin;
+}
+
 void box_tree_refit(const BoxTree *tree, Device *device, PackSpace space, Buffer *garment,
                     Buffer *body)
 {

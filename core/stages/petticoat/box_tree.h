@@ -15,5 +15,7 @@ typedef struct {
 bool box_tree_build(const StageContext *context, const Surface *surface, BoxTree *tree,
                     Error *error);
 
+BoxTree box_tree_twin(const BoxTree *tree, Device *hand, Arena *arena);
+
 void box_tree_refit(const BoxTree *tree, Device *device, PackSpace space, Buffer *garment,
                     Buffer *body);

@@ -13,13 +13,10 @@ static bool open_garment(const StageContext *context, Checker *checker, Error *e
         return false;
     size_t leaves = (size_t)checker->garment.tree.leaf_count;
     uint8_t *chosen = ARENA_ARRAY(context->scratch, uint8_t, leaves);
-    checker->tangles = ARENA_ARRAY(context->scratch, int32_t, leaves);
     if (!arena_ok(context->scratch, error))
         return false;
     checker->all_chosen =
         device_input(context->device, memset(chosen, LEAF_IS_SUSPECT, leaves), leaves);
-    checker->tangle_buffer =
-        device_output(context->device, checker->tangles, leaves * sizeof(int32_t));
     return true;
 }
 
@@ -48,7 +45,7 @@ static bool build_tree(const StageContext *context, Checker *checker, Error *err
     float *points = ARENA_UNFILLED(context->scratch, float, count);
     checker->points = device_output(context->device, points, count * sizeof(float));
     placer_pose_at_rest(placer);
-    placer_place(placer, placer->drape.depths, true, checker->points);
+    placer_place(placer, placer->drape.depths, true, checker->points, 0);
     return device_download(context->device, checker->points, error) &&
            bvh_build_on(context->device, faces->indices, faces->count, points, context->scratch,
                         &checker->tree, error);
@@ -83,8 +80,9 @@ static bool link_leaves(const StageContext *context, Checker *checker, Error *er
                            &checker->links, error);
 }
 
-static void make_buffers(Checker *checker, Device *device)
+static void make_buffers(Checker *checker, Arena *arena)
 {
+    Device *device = checker->placer->outfit->device;
     const BvhTree *tree = &checker->tree;
     size_t count = (size_t)tree->leaf_count;
     int block_leaves = max_i((tree->leaf_count + MOST_BLOCKS - 1) / MOST_BLOCKS, 64);
@@ -97,6 +95,10 @@ static void make_buffers(Checker *checker, Device *device)
     checker->blames = device_scratch(device, count * sizeof(int32_t));
     checker->sums =
         device_scratch(device, (size_t)checker->blocks.block_count * sizeof(BlockCrossings));
+    size_t garment_leaves = (size_t)checker->garment.tree.leaf_count;
+    checker->tangles = ARENA_ARRAY(arena, int32_t, garment_leaves);
+    checker->tangle_buffer =
+        device_output(device, checker->tangles, garment_leaves * sizeof(int32_t));
     checker->status_buffer = device_output(device, &checker->status, sizeof checker->status);
 }
 
@@ -111,8 +113,22 @@ bool checker_open(const StageContext *context, Placer *placer, DeviceCollider *b
     checker->allowances = (Allowances){search_allowance(&checker->garment.tree, leaves),
                                        search_allowance(&body->tree, leaves),
                                        search_allowance(&checker->tree, leaves)};
-    make_buffers(checker, context->device);
+    make_buffers(checker, context->scratch);
     return arena_ok(context->scratch, error);
+}
+
+void checker_twin(const Checker *checker, Placer *placer, DeviceCollider *body, Arena *arena,
+                  Checker *twin)
+{
+    Device *device = placer->outfit->device;
+    *twin = *checker;
+    twin->placer = placer;
+    twin->body = body;
+    twin->garment = collider_twin(&checker->garment, device, arena);
+    twin->tree = tree_twin(checker->tree, arena);
+    size_t bytes = (size_t)placer->sheets.mesh->point_count * sizeof(Vec3);
+    twin->points = device_output(device, arena_unfilled(arena, bytes, 1), bytes);
+    make_buffers(twin, arena);
 }
 
 static void refit_nodes(Device *device, const BvhTree *tree, Buffer *nodes)
@@ -148,7 +164,7 @@ void checker_start(Checker *checker)
 void checker_check_doubted(const Checker *checker, Buffer *depths, Buffer *doubts)
 {
     const Placer *placer = checker->placer;
-    placer_place(placer, depths, true, checker->points);
+    placer_place(placer, depths, true, checker->points, 0);
     launch_repair_choose_doubted(
         placer->outfit->device, checker->tree.leaf_count, placer->outfit->surface.point_count,
         checker->links.under.offsets, checker->links.under.indices, checker->in_pattern, doubts,
@@ -159,7 +175,7 @@ void checker_check_doubted(const Checker *checker, Buffer *depths, Buffer *doubt
 void checker_check_moved(const Checker *checker, Buffer *depths)
 {
     const Placer *placer = checker->placer;
-    placer_place(placer, depths, false, checker->points);
+    placer_place(placer, depths, false, checker->points, 0);
     launch_repair_choose_moved(placer->outfit->device, checker->tree.leaf_count,
                                checker->links.under.offsets, checker->links.under.indices,
                                placer->has_moved, checker->blames, checker->points, checker->nodes,

@@ -23,6 +23,8 @@ typedef struct {
 /* Poses the placer at the rest frame. The checker must stay where it is. */
 bool checker_open(const StageContext *context, Placer *placer, DeviceCollider *body,
                   Checker *checker, Error *error);
+void checker_twin(const Checker *checker, Placer *placer, DeviceCollider *body, Arena *arena,
+                  Checker *twin);
 
 /* Follows the placer's pose, with a status of no crossings. */
 void checker_start(Checker *checker);

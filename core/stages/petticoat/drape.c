@@ -34,7 +34,9 @@ static void list_members(const Surface *surface, const Chart *chart, IndexLists 
 Drape drape_new(const Outfit *outfit, const Chart *chart, float depth, float amount, Arena *arena)
 {
     const Surface *surface = &outfit->surface;
-    Drape drape = {outfit->device, {surface->point_count, device_has_vector_items(outfit->device) ? DRAPE_RUN : 1, surface->scale, depth, amount}};
+    Drape drape = {outfit->device,
+                   {surface->point_count, device_has_vector_items(outfit->device) ? DRAPE_RUN : 1,
+                    surface->scale, depth, amount}};
     size_t eights = ((size_t)surface->point_count + 7) / 8;
     DrapeSpots *spots = ARENA_ARRAY(arena, DrapeSpots, eights);
     IndexLists members = index_lists_new(arena, DRAPE_CELLS, surface->point_count);
@@ -45,11 +47,18 @@ Drape drape_new(const Outfit *outfit, const Chart *chart, float depth, float amo
     list_members(surface, chart, &members);
     drape.spots = device_input(drape.device, spots, eights * sizeof *spots);
     drape.members = lists_to_device(drape.device, &members);
-    drape.cells = device_scratch(drape.device, sizeof(float[DRAPE_CELLS][8]));
-    drape.means = device_scratch(drape.device, sizeof(float[DRAPE_CELLS][8]));
-    drape.depths = outfit_rows(outfit, 1);
-    drape.directions = outfit_rows(outfit, 3);
-    return drape;
+    return drape_twin(&drape, outfit);
+}
+
+Drape drape_twin(const Drape *drape, const Outfit *outfit)
+{
+    Drape twin = *drape;
+    twin.device = outfit->device;
+    twin.cells = device_scratch(twin.device, sizeof(float[DRAPE_CELLS][8]));
+    twin.means = device_scratch(twin.device, sizeof(float[DRAPE_CELLS][8]));
+    twin.depths = outfit_rows(outfit, 1);
+    twin.directions = outfit_rows(outfit, 3);
+    return twin;
 }
 
 void drape_offsets(const Drape *drape, Buffer *inward, Buffer *radii)

@@ -20,5 +20,6 @@ typedef struct {
 
 /* Check arena_ok(). */
 Drape drape_new(const Outfit *outfit, const Chart *chart, float depth, float amount, Arena *arena);
+Drape drape_twin(const Drape *drape, const Outfit *outfit);
 
 void drape_offsets(const Drape *drape, Buffer *inward, Buffer *radii);

@@ -85,6 +85,16 @@ static float usual_floor(const Surface *surface)
     return 0;
 }
 
+static void make_scratch(Hang *hang, const Outfit *outfit)
+{
+    hang->offsets[0] = outfit_rows(outfit, 3);
+    hang->offsets[1] = outfit_rows(outfit, 3);
+    hang->middle = device_scratch(outfit->device, sizeof(Vec3));
+    hang->swings = device_scratch(outfit->device, MOST_PROBES * sizeof(float));
+    hang->trails = outfit_rows(outfit, 3);
+    hang->falls = outfit_rows(outfit, sizeof(Fall) / sizeof(float));
+}
+
 bool hang_open(const StageContext *context, const Outfit *outfit, const Chart *chart,
                HangSettings settings, Hang *hang, Error *error)
 {
@@ -100,18 +110,23 @@ bool hang_open(const StageContext *context, const Outfit *outfit, const Chart *c
     hang->lag = settings.lag;
     hang->relaxing_passes = settings.deepest > 0 ? RELAXING_PASSES : 0;
     hang->neighbours = outfit->neighbours;
-    hang->offsets[0] = outfit_rows(outfit, 3);
-    hang->offsets[1] = outfit_rows(outfit, 3);
     hang->shot = context->shot;
     if (settings.lag > 0)
         hang->past = feed_new(context->device, context->scratch, &garment->points, VALUE_FLOAT, 1);
-    hang->middle = device_scratch(context->device, sizeof(Vec3));
-    hang->swings = device_scratch(context->device, MOST_PROBES * sizeof(float));
-    hang->trails = outfit_rows(outfit, 3);
-    hang->falls = outfit_rows(outfit, sizeof(Fall) / sizeof(float));
+    make_scratch(hang, outfit);
     return upload_shapings(context, chart, settings, hang, error) &&
            upload_hem(context, surface, chart, hang, error) &&
            (settings.length == 0 || port_collider_open(context, PORT_BODY, &hang->body, error));
+}
+
+Hang hang_twin(const Hang *hang, const Outfit *outfit, Arena *arena)
+{
+    Hang twin = *hang;
+    twin.past = feed_twin(&hang->past, outfit->device, arena);
+    twin.body = collider_twin(&hang->body, outfit->device, arena);
+    if (hang->is_open)
+        make_scratch(&twin, outfit);
+    return twin;
 }
 
 /* From where each point is to where it has lately been. The garment is still before the shot. */

@@ -31,6 +31,7 @@ int lag_window(double lag);
 
 bool hang_open(const StageContext *context, const Outfit *outfit, const Chart *chart,
                HangSettings settings, Hang *hang, Error *error);
+Hang hang_twin(const Hang *hang, const Outfit *outfit, Arena *arena);
 
 /* Queues the changes to a drape that has just been made, and the falls. Nothing lags at rest. */
 void hang_pose(Hang *hang, const Drape *drape, double frame, bool is_at_rest, Buffer *garment,

@@ -4,16 +4,13 @@
 #include "stages/petticoat/repair.h"
 #include "stages/petticoat/time_filter.h"
 
-/* The whole frames whose final repairs are remembered, for the subframes beside them. */
-enum { SETTLED_FRAMES = 4 };
-
 typedef struct {
     Repairer repairer;
     TimeFilter kept; /* the share of its depth that each point kept, in each frame's own repair */
-    Buffer *steady_kept;
-    Repair *trials; /* for each slot of that */
-    Repair settled[SETTLED_FRAMES];
-    double settled_frames[SETTLED_FRAMES];
+    Repair *trials;  /* for each slot of that */
+    int settled_count;
+    Repair *settled; /* whole frames' final repairs, for the report and the subframes beside them */
+    double *settled_frames;
     Repair subframe;
 } LayerFrames;
 
@@ -23,10 +20,23 @@ static inline int layer_window(int steadiness, bool repair)
     return repair ? max_i(4 * steadiness, 1) : 2 * steadiness;
 }
 
-/* See shell_open() for `least_share`. It must stay where it is. */
+/* See shell_open() for `least_share`. It remembers `batch` frames in a row. It must stay where it
+ * is. */
 bool layer_frames_open(const StageContext *context, Placer *placer, const Chart *chart,
-                       Slopes *slopes, float least_share, int steadiness, LayerFrames *frames,
+                       Slopes *slopes, float least_share, int steadiness, int batch,
+                       LayerFrames *frames, Error *error);
+
+typedef struct {
+    Buffer *points;
+    int place; /* among the frames in those */
+    bool is_reported;
+} LayerTarget;
+
+/* These work with the frames' own repairer, or a twin of it. Trying repairs a whole frame's shell
+ * alone. Making tries the frames within reach, unless they have been. */
+bool layer_frames_try(LayerFrames *frames, Repairer *repairer, int frame, Error *error);
+bool layer_frames_make(LayerFrames *frames, Repairer *repairer, double frame, LayerTarget target,
                        Error *error);
 
-/* Leaves the placer posed at the frame. The repair lasts until the next call. */
-bool layer_frames_repair(LayerFrames *frames, double frame, const Repair **repair, Error *error);
+/* Of a frame that has just been made. */
+Repair *layer_frames_repair(LayerFrames *frames, double frame);

@@ -116,17 +116,17 @@ static bool collect(LayerReport *report, Report *out, Error *error)
     return true;
 }
 
-bool layer_report_frame(LayerReport *report, const Repair *repair, Report *out, Error *error)
+bool layer_report_frame(LayerReport *report, double frame, const Repair *repair, Report *out,
+                        Error *error)
 {
     const Placer *placer = report->placer;
     const Surface *surface = &placer->outfit->surface;
     const TimeFilter *radii = &placer->room.radii;
     report->repairs[report->tallies.count] = *repair;
     launch_layers_tally(placer->outfit->device, report->tallies.groups,
-                        time_filter_offset(radii, placer->frame),
-                        tallies_add(&report->tallies, placer->frame), 2 * closed_depth(surface),
-                        most_radius(surface), report->areas, report->reaches, radii->values,
-                        repair->depths, report->tallies.buffer);
+                        time_filter_offset(radii, frame), tallies_add(&report->tallies, frame),
+                        2 * closed_depth(surface), most_radius(surface), report->areas,
+                        report->reaches, radii->values, repair->depths, report->tallies.buffer);
     return report->tallies.count < TALLIED_FRAMES || collect(report, out, error);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 bool layer_report_open(const StageContext *context, const Placer *placer, const Chart *chart,
                        Ruffling ruffling, bool is_checked, LayerReport *report, Error *error);
 
-/* Adds the frame at which the placer is posed. It waits only once in many frames. */
-bool layer_report_frame(LayerReport *report, const Repair *repair, Report *out, Error *error);
+/* Adds a frame whose radii the placer's room still has. It waits only once in many frames. */
+bool layer_report_frame(LayerReport *report, double frame, const Repair *repair, Report *out,
+                        Error *error);
 bool layer_report_close(LayerReport *report, Report *out, Error *error);

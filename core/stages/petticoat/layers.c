@@ -4,7 +4,7 @@
  * refines the layers for their ruffles, filters their depth in time, checks that whole triangles
  * do not cross, and makes the layers shallower where they would. */
 #include "stages/petticoat/flounces.h"
-#include "stages/petticoat/layer_frames.h"
+#include "stages/petticoat/layer_crew.h"
 #include "stages/petticoat/layer_report.h"
 #include "stages/petticoat/slicing.h"
 
@@ -145,6 +145,7 @@ typedef struct {
     LayerMesh mesh;
     Placer placer;
     LayerFrames frames;
+    LayerCrew crew;
     LayerReport report;
 } Model;
 
@@ -156,8 +157,8 @@ static bool chart_garment(const StageContext *context, Outfit *outfit, Chart *ch
     return check_indices("waist", settings->waist, count, error) &&
            check_indices("hem", settings->hem, count, error) && read_weld(context, &weld, error) &&
            outfit_open(context, weld, false, outfit, error) &&
-           chart_build(context->device, &outfit->surface, settings->waist, settings->hem, context->scratch, chart,
-                       error);
+           chart_build(context->device, &outfit->surface, settings->waist, settings->hem,
+                       context->scratch, chart, error);
 }
 
 static bool open_hang(const StageContext *context, const Chart *chart, Error *error)
@@ -187,10 +188,12 @@ static bool open_placer(const StageContext *context, const Chart *chart, Error *
     Outfit *outfit = &model->outfit;
     Placer *placer = &model->placer;
     *placer = (Placer){outfit};
+    int most_batch = settings->repair ? batch_for_crew(context, 0) : 1;
     if ((!room_is_given(context->inputs[PORT_GARMENT]) &&
          !slopes_open(outfit, context->scratch, &model->slopes, error)) ||
         !room_open(context, outfit, &model->slopes, settings->steadiness,
-                   layer_window(settings->steadiness, settings->repair), &placer->room, error))
+                   2 * layer_window(settings->steadiness, settings->repair) + 1 + most_batch,
+                   &placer->room, error))
         return false;
     placer->drape = drape_new(outfit, chart, (float)settings->depth, (float)settings->smoothness,
                               context->scratch);
@@ -238,6 +241,23 @@ static bool make_flounces(StageContext *context, const Chart *chart, Ruffling *r
            flounces_gather(context, &flounces, &model->placer.sheets, error);
 }
 
+static bool open_checks(const StageContext *context, const Chart *chart, Ruffling ruffling,
+                        Error *error)
+{
+    const LayerSettings *settings = context->params;
+    Model *model = context->model;
+    int batch = batch_for_crew(context, model->mesh.point_count);
+    model->crew.frames = &model->frames;
+    if (!layer_frames_open(context, &model->placer, chart, &model->slopes, least_share(ruffling),
+                           settings->steadiness, batch, &model->frames, error))
+        return false;
+    if (batch == 1)
+        return true;
+    model->crew.crew = crew_new(context->device, context->scratch);
+    return arena_ok(context->scratch, error) &&
+           repairer_need_slopes(&model->frames.repairer, error);
+}
+
 static bool prepare(StageContext *context, Error *error)
 {
     LayerSettings *settings = context->params;
@@ -254,28 +274,42 @@ static bool prepare(StageContext *context, Error *error)
                                                                           &ruffling, error) &&
            layer_report_open(context, &model->placer, &chart, ruffling, settings->repair,
                              &model->report, error) &&
-           (!settings->repair ||
-            layer_frames_open(context, &model->placer, &chart, &model->slopes,
-                              least_share(ruffling), settings->steadiness, &model->frames, error));
+           (!settings->repair || open_checks(context, &chart, ruffling, error));
+}
+
+static bool advance_unchecked(StageContext *context, double frame, Buffer *points, Error *error)
+{
+    Model *model = context->model;
+    const Repair none = {model->placer.drape.depths};
+    placer_pose(&model->placer, frame);
+    placer_place(&model->placer, none.depths, true, points, 0);
+    return !context->report ||
+           layer_report_frame(&model->report, frame, &none, context->report, error);
 }
 
 static bool advance(StageContext *context, Frames frames, Error *error)
 {
-    const LayerSettings *settings = context->params;
     Model *model = context->model;
-    const Repair unchecked = {model->placer.drape.depths}, *repair = &unchecked;
-    if (!settings->repair)
-        placer_pose(&model->placer, frames.at[0]);
-    else if (!layer_frames_repair(&model->frames, frames.at[0], &repair, error))
-        return false;
-    placer_place(&model->placer, repair->depths, true,
-                 stage_output(context, &context->outputs[0].points));
-    if (!context->report)
-        return true;
-    Repair outcome = *repair;
-    return (!crossings_total(outcome.left) ||
-            checker_count_tangles(&model->frames.repairer.checker, &outcome.tangles, error)) &&
-           layer_report_frame(&model->report, &outcome, context->report, error);
+    LayerFrames *made = &model->frames;
+    LayerTarget target = {stage_output(context, &context->outputs[0].points), 0,
+                          context->report != NULL};
+    if (!((const LayerSettings *)context->params)->repair)
+        return advance_unchecked(context, frames.at[0], target.points, error);
+    while (target.place < frames.count) {
+        const double *at = frames.at + target.place;
+        int run = layer_crew_run_length(&model->crew, (Frames){frames.count - target.place, at});
+        bool has_crew = run > 1 && run >= model->crew.crew.size;
+        int count = has_crew ? run : 1;
+        if (has_crew ? !layer_crew_make(&model->crew, (int)at[0], run, target, error)
+                     : !layer_frames_make(made, &made->repairer, at[0], target, error))
+            return false;
+        for (int i = 0; context->report && i < count; i++)
+            if (!layer_report_frame(&model->report, at[i], layer_frames_repair(made, at[i]),
+                                    context->report, error))
+                return false;
+        target.place += count;
+    }
+    return true;
 }
 
 static bool finish(StageContext *context, Error *error)

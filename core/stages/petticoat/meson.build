@@ -10,6 +10,7 @@ core_sources += files(
   'flounces.c',
   'gathers.c',
   'hang.c',
+  'layer_crew.c',
   'layer_faces.c',
   'layer_frames.c',
   'layer_mesh.c',

@@ -1,6 +1,7 @@
 /* A garment and its body on a device. */
 #pragma once
 
+#include "compute/crew.h"
 #include "compute/feed.h"
 #include "geometry/bvh_collider.h"
 #include "petticoat/tally.h"
@@ -22,6 +23,17 @@ typedef struct {
 /* `weld` may be NULL, to find the seams. */
 bool outfit_open(const StageContext *context, const int32_t *weld, bool flip, Outfit *outfit,
                  Error *error);
+
+/* Has the stage take frames in batches for a crew, if it has enough small ones for each thread to
+ * make some whole. `made_points` is how many it writes in a frame, besides the garment's. Returns
+ * the most in a batch, which is 1 if a crew would not pay. The last call holds. */
+int batch_for_crew(const StageContext *context, int made_points);
+
+/* A twin is for another hand of a crew. It shares what is only read, and has its own of all that is
+ * written. Check arena_ok() after making any. */
+Outfit outfit_twin(const Outfit *outfit, Device *hand, Arena *arena);
+DeviceCollider collider_twin(const DeviceCollider *collider, Device *hand, Arena *arena);
+BvhTree tree_twin(BvhTree tree, Arena *arena);
 
 /* The faces on a port, in a tree that is built at the rest frame. */
 bool port_collider_open(const StageContext *context, int port, DeviceCollider *copy, Error *error);

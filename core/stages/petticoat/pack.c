@@ -66,11 +66,38 @@ typedef struct {
     Outfit outfit;
     Slopes slopes;
     Packer packer;
+} Hand;
+
+typedef struct {
+    Crew crew;
+    Hand *hands;
     Array radius, inward;
     Tallies tallies;
     double radius_sum;
     int reported_frames, most_tight;
 } Model;
+
+static bool open_hands(const StageContext *context, Model *model, Error *error)
+{
+    Settings *settings = context->params;
+    Arena *arena = context->scratch;
+    if (!settings->spheres && batch_for_crew(context, 0) > 1)
+        model->crew = crew_new(context->device, arena);
+    Hand *own = model->hands = ARENA_ARRAY(arena, Hand, max_i(model->crew.size, 1));
+    if (!arena_ok(arena, error) || !outfit_open(context, NULL, settings->flip, &own->outfit, error))
+        return false;
+    pack_settings_complete(&settings->pack, &own->outfit.surface);
+    if (!slopes_open(&own->outfit, arena, &own->slopes, error) ||
+        !packer_open(context, &own->outfit, &own->slopes, &settings->pack, &own->packer, error))
+        return false;
+    for (int hand = 1; hand < model->crew.size; hand++) {
+        Hand *twin = &model->hands[hand];
+        twin->outfit = outfit_twin(&own->outfit, model->crew.hands[hand], arena);
+        twin->slopes = slopes_twin(&own->slopes, &twin->outfit);
+        twin->packer = packer_twin(&own->packer, &twin->outfit, &twin->slopes, arena);
+    }
+    return arena_ok(arena, error);
+}
 
 static bool prepare(StageContext *context, Error *error)
 {
@@ -90,18 +117,15 @@ static bool prepare(StageContext *context, Error *error)
             spheres_new(context, (weld.count - 1) / settings->sphere_step + 1,
                         &context->output_names[OUT_SPHERE]);
     }
-    Outfit *outfit = &model->outfit;
-    if (!arena_ok(context->arena, error) ||
-        !outfit_open(context, NULL, settings->flip, outfit, error))
+    if (!arena_ok(context->arena, error) || !open_hands(context, model, error))
         return false;
+    const Outfit *outfit = &model->hands->outfit;
     memcpy(weld.data, outfit->surface.weld, (size_t)weld.count * sizeof(int32_t));
-    pack_settings_complete(&settings->pack, &outfit->surface);
     model->tallies = tallies_new(outfit, context->scratch);
     stage_tally_memory(context, &model->radius_sum, sizeof model->radius_sum);
     stage_tally_memory(context, &model->reported_frames, sizeof model->reported_frames);
     stage_tally_memory(context, &model->most_tight, sizeof model->most_tight);
-    return slopes_open(outfit, context->scratch, &model->slopes, error) &&
-           packer_open(context, outfit, &model->slopes, &settings->pack, &model->packer, error);
+    return arena_ok(context->scratch, error);
 }
 
 static bool collect_tallies(Model *model, Report *report, Error *error)
@@ -134,23 +158,46 @@ static void place_spheres(const StageContext *context, Buffer *garment, Buffer *
                         stage_output(context, geometry_attribute(spheres, DOMAIN_POINT, "scale")));
 }
 
+typedef struct {
+    const Hand *hands;
+    Frames frames;
+    Buffer *radius, *inward;
+} Batch;
+
+static bool pack_frame(void *data, int hand, int place)
+{
+    const Batch *batch = data;
+    packer_pack(&batch->hands[hand].packer, batch->frames.at[place], place, batch->radius,
+                batch->inward);
+    return true;
+}
+
 static bool advance(StageContext *context, Frames frames, Error *error)
 {
     const Settings *settings = context->params;
     Model *model = context->model;
-    Outfit *outfit = &model->outfit;
-    double frame = frames.at[0];
-    Buffer *radius = stage_output(context, &model->radius);
-    Buffer *inward = stage_output(context, &model->inward);
-    packer_pack(&model->packer, frame, radius, inward);
+    Outfit *outfit = &model->hands->outfit;
+    Batch batch = {model->hands, frames, stage_output(context, &model->radius)};
+    batch.inward = stage_output(context, &model->inward);
+    /* Frames cost much the same, so any that are left over would leave hands idle. */
+    int dealt = model->crew.size ? frames.count - frames.count % model->crew.size : 0;
+    if (dealt)
+        crew_deal(&model->crew, 0, dealt, pack_frame, &batch);
+    for (int place = dealt; place < frames.count; place++)
+        pack_frame(&batch, 0, place);
     if (settings->spheres)
-        place_spheres(context, feed_frame(&outfit->garment, frame), radius, inward);
-    if (!context->report)
-        return true;
-    launch_pack_tally(context->device, model->tallies.groups, outfit->surface.point_count,
-                      tallies_add(&model->tallies, frame), (float)settings->pack.clearance,
-                      outfit->wings.offsets, radius, model->tallies.buffer);
-    return model->tallies.count < TALLIED_FRAMES || collect_tallies(model, context->report, error);
+        place_spheres(context, feed_frame(&outfit->garment, frames.at[0]), batch.radius,
+                      batch.inward);
+    for (int place = 0; context->report && place < frames.count; place++) {
+        launch_pack_tally(context->device, model->tallies.groups, outfit->surface.point_count,
+                          place, tallies_add(&model->tallies, frames.at[place]),
+                          (float)settings->pack.clearance, outfit->wings.offsets, batch.radius,
+                          model->tallies.buffer);
+        if (model->tallies.count == TALLIED_FRAMES &&
+            !collect_tallies(model, context->report, error))
+            return false;
+    }
+    return true;
 }
 
 static bool finish(StageContext *context, Error *error)
@@ -158,8 +205,8 @@ static bool finish(StageContext *context, Error *error)
     Model *model = context->model;
     if (!collect_tallies(model, context->report, error))
         return false;
-    const Surface *surface = &model->outfit.surface;
-    int used = model->slopes.member_count, welded = 0;
+    const Surface *surface = &model->hands->outfit.surface;
+    int used = model->hands->slopes.member_count, welded = 0;
     for (int point = 0; point < surface->point_count; point++)
         welded += surface->weld[point] != point;
     report_number(context->report, "mean_radius",

@@ -55,10 +55,20 @@ static bool upload_faces(Packer *packer, Arena *arena, Error *error)
     Device *device = packer->outfit->device;
     packer->triangles = device_input(device, surface->triangles, count * sizeof(int32_t));
     packer->corners = device_input(device, corners, count * sizeof(int32_t));
+    return true;
+}
+
+static void make_scratch(Packer *packer)
+{
+    const Outfit *outfit = packer->outfit;
     /* The faces are done with before the tree's leaves are fitted, so they share their memory. */
     _Static_assert(sizeof(FaceRows) <= sizeof(BoxGroup), "each is for eight triangles");
     packer->faces = packer->tree.groups;
-    return true;
+    for (int i = 0; i < 2; i++)
+        packer->normals[i] =
+            device_scratch(outfit->device, 3 * outfit_row_bytes(outfit) + sizeof(float[8]));
+    packer->inward = outfit_rows(outfit, 3);
+    packer->radius = outfit_rows(outfit, 1);
 }
 
 bool packer_open(const StageContext *context, Outfit *outfit, const Slopes *slopes,
@@ -72,12 +82,18 @@ bool packer_open(const StageContext *context, Outfit *outfit, const Slopes *slop
     set_rules(packer, settings);
     packer->weld =
         device_input(outfit->device, surface->weld, (size_t)surface->point_count * sizeof(int32_t));
-    for (int i = 0; i < 2; i++)
-        packer->normals[i] =
-            device_scratch(outfit->device, 3 * outfit_row_bytes(outfit) + sizeof(float[8]));
-    packer->inward = outfit_rows(outfit, 3);
-    packer->radius = outfit_rows(outfit, 1);
+    make_scratch(packer);
     return true;
+}
+
+Packer packer_twin(const Packer *packer, Outfit *outfit, const Slopes *slopes, Arena *arena)
+{
+    Packer twin = *packer;
+    twin.outfit = outfit;
+    twin.slopes = slopes;
+    twin.tree = box_tree_twin(&packer->tree, outfit->device, arena);
+    make_scratch(&twin);
+    return twin;
 }
 
 static void find_directions(const Packer *packer, Buffer *garment)
@@ -109,7 +125,7 @@ static void find_foci(const Packer *packer)
                             packer->corners, packer->faces, packer->radius);
 }
 
-void packer_pack(const Packer *packer, double frame, Buffer *radius, Buffer *inward)
+void packer_pack(const Packer *packer, double frame, int place, Buffer *radius, Buffer *inward)
 {
     Outfit *outfit = packer->outfit;
     Device *device = outfit->device;
@@ -125,6 +141,8 @@ void packer_pack(const Packer *packer, double frame, Buffer *radius, Buffer *inw
         slopes_measure(packer->slopes, garment, NULL);
         slopes_limit(packer->slopes, packer->radius);
     }
-    launch_pack_share_balls(device, outfit->surface.point_count, vec3_negate(outfit->surface.up),
-                            packer->weld, packer->radius, packer->inward, radius, inward);
+    launch_pack_share_balls(device, outfit->surface.point_count,
+                            (int64_t)place * outfit->surface.point_count,
+                            vec3_negate(outfit->surface.up), packer->weld, packer->radius,
+                            packer->inward, radius, inward);
 }

@@ -30,5 +30,7 @@ typedef struct {
 bool packer_open(const StageContext *context, Outfit *outfit, const Slopes *slopes,
                  const PackSettings *settings, Packer *packer, Error *error);
 
-/* Queues a frame, without waiting. */
-void packer_pack(const Packer *packer, double frame, Buffer *radius, Buffer *inward);
+Packer packer_twin(const Packer *packer, Outfit *outfit, const Slopes *slopes, Arena *arena);
+
+/* Queues a frame, without waiting, to be written at `place` among those in the buffers. */
+void packer_pack(const Packer *packer, double frame, int place, Buffer *radius, Buffer *inward);

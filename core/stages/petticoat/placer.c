@@ -67,6 +67,15 @@ void placer_open(Placer *placer)
         device_scratch(placer->outfit->device, (size_t)placer->outfit->surface.point_count);
 }
 
+Placer placer_twin(const Placer *placer, Outfit *outfit, Arena *arena)
+{
+    Placer twin = {outfit, placer->sheets, room_twin(&placer->room, outfit, arena)};
+    twin.drape = drape_twin(&placer->drape, outfit);
+    twin.hang = hang_twin(&placer->hang, outfit, arena);
+    placer_open(&twin);
+    return twin;
+}
+
 static void pose(Placer *placer, double frame, bool is_at_rest, Buffer *inward)
 {
     placer->frame = frame;
@@ -94,7 +103,7 @@ void placer_anchor(const Placer *placer, Buffer *depths, bool takes_all)
                          placer->drape.depths, depths, placer->anchors, placer->has_moved);
 }
 
-void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer *points)
+void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer *points, int place)
 {
     const Outfit *outfit = placer->outfit;
     const Sheets *sheets = &placer->sheets;
@@ -102,15 +111,16 @@ void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer 
     float least = least_depth(&outfit->surface);
     Shallows shallows = {least, max_f(least, rounding_depth(&outfit->surface)),
                          2 * closed_depth(&outfit->surface)};
+    int64_t before = (int64_t)place * mesh->point_count;
     placer_anchor(placer, depths, places_all);
     launch_layers_place(outfit->device, mesh->first_past_hem, places_all, mesh->sheet_count,
                         shallows, sheets->spans, sheets->bindings, placer->anchors,
                         placer->has_moved, outfit->wings.offsets, outfit->wings.indices,
-                        sheets->shares, points);
+                        sheets->shares, before, points);
     if (sheets->drops)
         launch_hang_drop(outfit->device, mesh->pattern_points - mesh->first_past_hem,
                          mesh->first_past_hem, places_all, mesh->sheet_count, outfit->surface.up,
                          least, sheets->spans, sheets->bindings, sheets->drops, placer->anchors,
                          placer->has_moved, placer->drape.depths, placer->hang.falls,
-                         sheets->shares, points);
+                         sheets->shares, before, points);
 }

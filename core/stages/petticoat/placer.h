@@ -37,6 +37,7 @@ typedef struct {
 
 /* The outfit is set. Posing also needs the room, the drape and the hang. */
 void placer_open(Placer *placer);
+Placer placer_twin(const Placer *placer, Outfit *outfit, Arena *arena);
 
 /* These queue their work. */
 void placer_pose(Placer *placer, double frame);
@@ -45,5 +46,6 @@ void placer_pose_at_rest(Placer *placer);
 /* Takes depths, without placing anything. Unless it takes all, it notes which have changed. */
 void placer_anchor(const Placer *placer, Buffer *depths, bool takes_all);
 
-/* Unless it places all, `points` holds the last placing of this pose. */
-void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer *points);
+/* It writes the frame at `place` among those in `points`. Unless it places all, that holds the last
+ * placing of this pose. */
+void placer_place(const Placer *placer, Buffer *depths, bool places_all, Buffer *points, int place);

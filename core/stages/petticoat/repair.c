@@ -16,6 +16,23 @@ bool repairer_open(const StageContext *context, Placer *placer, const Chart *cha
                       error);
 }
 
+void repairer_twin(const Repairer *repairer, Placer *placer, Slopes *slopes, Repairer *twin)
+{
+    Arena *arena = repairer->context->scratch;
+    *twin = (Repairer){repairer->context, placer, .slopes = slopes};
+    *slopes = slopes_twin(repairer->slopes, placer->outfit);
+    twin->piercing = piercing_new(placer->outfit, arena);
+    twin->body = collider_twin(&repairer->body, placer->outfit->device, arena);
+    shell_twin(&repairer->shell, placer, &twin->body, arena, &twin->shell);
+}
+
+void repairer_follow(const Repairer *repairer, Repairer *twin)
+{
+    if (repairer->checker.placer && !twin->checker.placer)
+        checker_twin(&repairer->checker, twin->placer, &twin->body, repairer->context->scratch,
+                     &twin->checker);
+}
+
 Repair repair_new(const Repairer *repairer)
 {
     const Outfit *outfit = repairer->placer->outfit;
@@ -96,7 +113,7 @@ static void close_where_pierced(const Repairer *repairer, Buffer *depths)
     shell_test(&repairer->shell, depths, TEST_ALL);
 }
 
-static bool need_slopes(const Repairer *repairer, Error *error)
+bool repairer_need_slopes(const Repairer *repairer, Error *error)
 {
     return repairer->slopes->outfit ||
            slopes_open(repairer->placer->outfit, repairer->context->scratch, repairer->slopes,
@@ -106,7 +123,7 @@ static bool need_slopes(const Repairer *repairer, Error *error)
 static bool clear_shell(const Repairer *repairer, const Repair *repair, Error *error)
 {
     const Shell *shell = &repairer->shell;
-    if (!need_slopes(repairer, error))
+    if (!repairer_need_slopes(repairer, error))
         return false;
     slopes_measure(repairer->slopes, repairer->placer->garment, repair->depths);
     if (repair->pierced.count)
@@ -143,8 +160,11 @@ bool repair_shell(Repairer *repairer, Repair *repair, Error *error)
 static bool open_checker(Repairer *repairer, Error *error)
 {
     double frame = repairer->placer->frame;
-    if (!need_slopes(repairer, error) || !checker_open(repairer->context, repairer->placer,
-                                                       &repairer->body, &repairer->checker, error))
+    if (crew_is_at_work(repairer->placer->outfit->device))
+        return error_set(error, ERROR_INTERNAL, "a crew's hand cannot open the checker");
+    if (!repairer_need_slopes(repairer, error) ||
+        !checker_open(repairer->context, repairer->placer, &repairer->body, &repairer->checker,
+                      error))
         return false;
     placer_pose(repairer->placer, frame);
     return true;

@@ -32,6 +32,13 @@ typedef struct {
 bool repairer_open(const StageContext *context, Placer *placer, const Chart *chart, Slopes *slopes,
                    float least_share, Repairer *repairer, Error *error);
 
+bool repairer_need_slopes(const Repairer *repairer, Error *error);
+
+/* The slopes must be open. A crew cannot open the checker, so its repairs that need one fail until
+ * the original has it and the twins have followed. */
+void repairer_twin(const Repairer *repairer, Placer *placer, Slopes *slopes, Repairer *twin);
+void repairer_follow(const Repairer *repairer, Repairer *twin);
+
 Repair repair_new(const Repairer *repairer);
 
 /* These lower the repair's depths, at the placer's pose. A subframe is lowered by little more than

@@ -42,12 +42,21 @@ static bool open_packer(const StageContext *context, const Slopes *slopes, Room 
 }
 
 bool room_open(const StageContext *context, Outfit *outfit, const Slopes *slopes, int steadiness,
-               int window, Room *room, Error *error)
+               int whole_frames, Room *room, Error *error)
 {
-    *room = (Room){outfit, time_filter_new(context, outfit, steadiness, 2 * window + 2)};
+    *room = (Room){outfit, time_filter_new(context, outfit, steadiness, whole_frames)};
     room->steady = outfit_rows(outfit, 1);
     return room_is_given(context->inputs[PORT_GARMENT]) ? open_feeds(context, room, error)
                                                         : open_packer(context, slopes, room, error);
+}
+
+Room room_twin(const Room *room, Outfit *outfit, Arena *arena)
+{
+    Room twin = *room;
+    twin.radii.outfit = twin.outfit = outfit;
+    twin.given_inward = feed_twin(&room->given_inward, outfit->device, arena);
+    twin.steady = outfit_rows(outfit, 1);
+    return twin;
 }
 
 static void load(Room *room, double frame)
@@ -56,20 +65,30 @@ static void load(Room *room, double frame)
         return;
     Buffer *radius = room->packer ? room->steady : feed_frame(&room->given_radius, frame);
     if (room->packer)
-        packer_pack(room->packer, frame, radius,
+        packer_pack(room->packer, frame, 0, radius,
                     room->packed_inward[time_filter_slot(&room->radii, frame)]);
     device_copy(room->outfit->device, room->radii.values,
                 (size_t)time_filter_offset(&room->radii, frame) * sizeof(float), radius, 0,
                 (size_t)room->outfit->surface.point_count * sizeof(float));
 }
 
-static Buffer *filter_radii(Room *room, const TimeFilter *filter, double frame)
+static void load_window(Room *room, const TimeFilter *filter, double frame)
 {
-    const Surface *surface = &room->outfit->surface;
     for (int near = time_filter_first(filter, frame); near <= time_filter_last(filter, frame);
          near++)
         load(room, near);
     load(room, frame);
+}
+
+void room_load(Room *room, double frame)
+{
+    load_window(room, &room->radii, frame);
+}
+
+static Buffer *filter_radii(Room *room, const TimeFilter *filter, double frame)
+{
+    const Surface *surface = &room->outfit->surface;
+    load_window(room, filter, frame);
     time_filter_apply(filter, frame, closed_depth(surface), most_radius(surface), room->steady);
     return room->packer ? room->packed_inward[time_filter_slot(filter, frame)]
                         : feed_frame(&room->given_inward, frame);

@@ -15,9 +15,15 @@ typedef struct {
 
 bool room_is_given(const Geometry *garment);
 
-/* It remembers `window` whole frames to either side. `slopes` is needed only for packing. */
+/* It remembers `whole_frames` in a row. `slopes` is needed only for packing. */
 bool room_open(const StageContext *context, Outfit *outfit, const Slopes *slopes, int steadiness,
-               int window, Room *room, Error *error);
+               int whole_frames, Room *room, Error *error);
+
+/* It shares the radii, and may be asked only for frames that room_load() has just been given. */
+Room room_twin(const Room *room, Outfit *outfit, Arena *arena);
+
+/* Queues the radii that room_at() filters for a frame. */
+void room_load(Room *room, double frame);
 
 /* Queues the frame's `steady` radii, and returns its inward directions. Both last until the next
  * call, as do the frame's own radii in the filter. */

@@ -153,9 +153,12 @@ static void find_junctions(void *data, int begin, int end)
                                    is_junction(&survey->shell->placer->outfit->surface, point);
 }
 
-static ShellSide side_new(Device *device, const BvhTree *tree, const Floors *floors)
+static ShellSide side_new(const Shell *shell, const BvhTree *tree)
 {
-    ShellSide side = {device_scratch(device, (size_t)floors->point_count * sizeof(Vec3))};
+    const Outfit *outfit = shell->placer->outfit;
+    Device *device = outfit->device;
+    size_t points = (size_t)outfit->surface.point_count + (size_t)shell->fall_count;
+    ShellSide side = {device_scratch(device, points * sizeof(Vec3))};
     side.nodes = device_state(device, tree->nodes, (size_t)tree->node_count * sizeof(BvhNode));
     side.leaves = device_state(device, tree->leaves, (size_t)tree->leaf_count * sizeof(BvhLeaf));
     return side;
@@ -167,6 +170,21 @@ static int doubt_count(const Shell *shell)
            layer_mesh_eights(shell->placer->sheets.mesh);
 }
 
+static void make_scratch(Shell *shell, Arena *arena)
+{
+    Device *device = shell->placer->outfit->device;
+    BvhTree caps = tree_twin(shell->tree, arena);
+    shell->floors = side_new(shell, &shell->tree);
+    shell->caps = side_new(shell, &caps);
+    shell->rails = device_scratch(device, (size_t)shell->placer->sheets.mesh->pattern_points *
+                                              sizeof(float[8]));
+    shell->chosen = device_scratch(device, (size_t)shell->tree.leaf_count);
+    shell->verdicts = device_scratch(device, shell_verdict_bytes(shell));
+    shell->doubts = device_scratch(device, (size_t)doubt_count(shell) * sizeof(int32_t));
+    shell->parts = device_scratch(device, MOST_IN_TEAM * sizeof(int32_t));
+    shell->status_buffer = device_output(device, &shell->status, sizeof shell->status);
+}
+
 static bool make_buffers(Shell *shell, const Floors *floors, Arena *arena, Error *error)
 {
     const Surface *surface = &shell->placer->outfit->surface;
@@ -174,9 +192,6 @@ static bool make_buffers(Shell *shell, const Floors *floors, Arena *arena, Error
     Device *device = shell->placer->outfit->device;
     size_t count = (size_t)shell->tree.leaf_count;
     ShellLeaf *leaves = ARENA_ARRAY(arena, ShellLeaf, count);
-    BvhTree copy = shell->tree;
-    copy.nodes = arena_copy(arena, copy.nodes, (size_t)copy.node_count, sizeof(BvhNode));
-    copy.leaves = arena_copy(arena, copy.leaves, count, sizeof(BvhLeaf));
     uint8_t *junctions = ARENA_ARRAY(arena, uint8_t, surface->point_count);
     if (!arena_ok(arena, error))
         return false;
@@ -185,19 +200,12 @@ static bool make_buffers(Shell *shell, const Floors *floors, Arena *arena, Error
     device_parallel_for(device, surface->point_count, find_junctions, &survey);
     shell->leaves = device_input(device, leaves, count * sizeof *leaves);
     shell->is_junction = device_input(device, junctions, (size_t)surface->point_count);
-    shell->floors = side_new(device, &shell->tree, floors);
-    shell->caps = side_new(device, &copy, floors);
     if (shell->fall_count)
         shell->fall_roots =
             device_input(device, floors->fall_roots, (size_t)shell->fall_count * sizeof(int32_t));
     shell->pattern =
         device_input(device, mesh->pattern, (size_t)layer_mesh_eights(mesh) * sizeof(PatternRows));
-    shell->rails = device_scratch(device, (size_t)mesh->pattern_points * sizeof(float[8]));
-    shell->chosen = device_scratch(device, count);
-    shell->verdicts = device_scratch(device, shell_verdict_bytes(shell));
-    shell->doubts = device_scratch(device, (size_t)doubt_count(shell) * sizeof(int32_t));
-    shell->parts = device_scratch(device, MOST_IN_TEAM * sizeof(int32_t));
-    shell->status_buffer = device_output(device, &shell->status, sizeof shell->status);
+    make_scratch(shell, arena);
     return arena_ok(arena, error);
 }
 
@@ -221,6 +229,16 @@ bool shell_open(const StageContext *context, const Placer *placer, const Chart *
     return leaf_links_open(placer->outfit, &shell->tree, roots_of, &floors, arena, &shell->links,
                            error) &&
            make_buffers(shell, &floors, arena, error);
+}
+
+void shell_twin(const Shell *shell, const Placer *placer, DeviceCollider *body, Arena *arena,
+                Shell *twin)
+{
+    *twin = *shell;
+    twin->placer = placer;
+    twin->body = body;
+    twin->tree = tree_twin(shell->tree, arena);
+    make_scratch(twin, arena);
 }
 
 static void queue_test(const Shell *shell, Buffer *earlier_depths, Buffer *depths, int test)

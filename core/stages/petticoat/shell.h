@@ -35,6 +35,8 @@ typedef struct {
  * stay where it is. */
 bool shell_open(const StageContext *context, const Placer *placer, const Chart *chart,
                 DeviceCollider *body, float least_share, Shell *shell, Error *error);
+void shell_twin(const Shell *shell, const Placer *placer, DeviceCollider *body, Arena *arena,
+                Shell *twin);
 
 /* Queues a test at the placer's pose. `test` is TEST_ALL or TEST_MOVED. */
 void shell_test(const Shell *shell, Buffer *depths, int test);

@@ -83,6 +83,17 @@ static void upload_tiling(Slopes *slopes, const Tiling *tiling, Arena *arena)
     slopes->border_points = device_input(device, points, count * sizeof *points);
 }
 
+static void make_scratch(Slopes *slopes)
+{
+    const Outfit *outfit = slopes->outfit;
+    size_t edges = (size_t)index_lists_total(&outfit->surface.neighbours);
+    slopes->rises = device_scratch(outfit->device, edges * sizeof(float));
+    slopes->spare = outfit_rows(outfit, 1);
+    for (int i = 0; i < 2; i++)
+        slopes->has_changed[i] =
+            device_scratch(outfit->device, (size_t)slopes->tile_count * sizeof(uint32_t));
+}
+
 bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *error)
 {
     *slopes = (Slopes){outfit};
@@ -103,13 +114,16 @@ bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *erro
         upload_tiling(slopes, &tiling, arena);
     }
     arena_free(&passing);
-    Device *device = outfit->device;
-    slopes->rises = device_scratch(device, (size_t)edges * sizeof(float));
-    slopes->spare = outfit_rows(outfit, 1);
-    for (int i = 0; i < 2; i++)
-        slopes->has_changed[i] =
-            device_scratch(device, (size_t)slopes->tile_count * sizeof(uint32_t));
+    make_scratch(slopes);
     return arena_ok(arena, error);
+}
+
+Slopes slopes_twin(const Slopes *slopes, const Outfit *outfit)
+{
+    Slopes twin = *slopes;
+    twin.outfit = outfit;
+    make_scratch(&twin);
+    return twin;
 }
 
 void slopes_measure(const Slopes *slopes, Buffer *garment, Buffer *kept)

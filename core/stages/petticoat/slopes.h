@@ -14,6 +14,7 @@ typedef struct {
 } Slopes;
 
 bool slopes_open(const Outfit *outfit, Arena *arena, Slopes *slopes, Error *error);
+Slopes slopes_twin(const Slopes *slopes, const Outfit *outfit);
 
 /* Takes the edges' lengths from a pose. Any steeper step in `kept`, which may be NULL, is allowed
  * too. */

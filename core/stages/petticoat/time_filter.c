@@ -39,9 +39,15 @@ int64_t time_filter_offset(const TimeFilter *filter, double frame)
 bool time_filter_claim(TimeFilter *filter, double frame)
 {
     double *held = &filter->frames[time_filter_slot(filter, frame)];
-    bool is_new = *held != frame;
+    if (*held == frame)
+        return false;
     *held = frame;
-    return is_new;
+    return true;
+}
+
+void time_filter_forget(TimeFilter *filter, double frame)
+{
+    filter->frames[time_filter_slot(filter, frame)] = NAN;
 }
 
 int time_filter_first(const TimeFilter *filter, double frame)

@@ -28,6 +28,7 @@ int64_t time_filter_offset(const TimeFilter *filter, double frame);
 /* Gives the frame its slot. Returns false if it had it already, and otherwise the caller fills it.
  */
 bool time_filter_claim(TimeFilter *filter, double frame);
+void time_filter_forget(TimeFilter *filter, double frame);
 
 /* The whole frames that the filter reads for `frame`, besides that one. There may be none. */
 int time_filter_first(const TimeFilter *filter, double frame);
