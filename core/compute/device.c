@@ -413,16 +413,16 @@ static void clear_parts(void *data, int begin, int end)
     memset(clearing->memory + from, 0, to - from);
 }
 
-static void clear_on_threads(void *pool, void *memory, size_t bytes)
+static void clear_on_threads(void *device, void *memory, size_t bytes)
 {
-    Clearing clearing = {memory, bytes, thread_pool_size(pool)};
-    thread_pool_run(pool, clearing.parts, clear_parts, &clearing);
+    Clearing clearing = {memory, bytes, device_thread_count(device)};
+    device_parallel_for(device, clearing.parts, clear_parts, &clearing);
 }
 
 void device_serve_spares(Device *device, SpareBlocks *spares)
 {
     spares->clear = clear_on_threads;
-    spares->threads = device->pool;
+    spares->threads = device;
 }
 
 void device_begin(Device *device, Budget *budget)

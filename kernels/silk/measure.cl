@@ -14,8 +14,10 @@ FUNC bool has_torn_point(GLOBAL const int32_t *torn, int first, int last)
 FUNC bool lies_on(const Parabola *parabola, int segments, GLOBAL const float *points)
 {
     float stray = point4_length(point4_load(points, segments) - parabola->to), t = 0;
-    for (int i = 0; i < segments; i++, t += 1 / (float)segments)
+    for (int i = 0; i < segments; i++) {
         stray += point4_length(point4_load(points, i) - parabola_point(*parabola, point4(t, t, t)));
+        t += 1 / (float)segments;
+    }
     return stray == 0;
 }
 
@@ -66,7 +68,8 @@ KERNEL silk_measure_threads(int item, Hanging hanging, Tiling tiling, Measuring 
                 parabola_store(points + 3 * start, segments, hung);
             own |= IS_CHAIN | measure_points(&hung, segments, measuring.grain, points + 3 * start,
                                              torn + start, rests + start);
-        } else if (tile.level_squares[i] + tile.falls[i] * tile.falls[i] + tile.droops[i] * tile.droops[i] / 4 >
+        } else if (tile.level_squares[i] + tile.falls[i] * tile.falls[i] +
+                       tile.droops[i] * tile.droops[i] / 4 >
                    measuring.grain * measuring.grain) {
             own |= HAS_LENGTH;
         }

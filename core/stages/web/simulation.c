@@ -103,7 +103,9 @@ static bool choose_clearance(const StageContext *context, int base_curves, doubl
     WebSet set;
     if (!geometry_attribute(context->inputs[SIMULATION_CURVES], DOMAIN_CURVE, "web"))
         return true;
-    if (!set_find(context, context->inputs[SIMULATION_CURVES], base_curves, &set, error))
+    Geometry base = *context->inputs[SIMULATION_CURVES];
+    base.curves.count = base_curves;
+    if (!set_find(context, &base, base_curves, &set, error))
         return false;
     const float *points =
         points_at(context->inputs[SIMULATION_CURVES], context->shot->rest_frame, context->scratch);
