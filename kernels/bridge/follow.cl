@@ -1,7 +1,7 @@
 /* Carries the bridge's motion to what is attached to it: a model's points, and joints. */
 
 #include "bridge/follow.h"
-#include "lib/float8.h"
+#include "lib/lanes.h"
 
 /* A joint is on a deck rope only if that is nearer than any plank by this share of the width. */
 #define PLANK_PREFERENCE 0.1f
@@ -51,52 +51,102 @@ KERNEL bridge_plank_carriers(int item, Deck deck, GLOBAL const float *rest_orien
     carriers[frame * (deck.rope_points + deck.plank_count) + deck.rope_points + plank] = carrier;
 }
 
-/* A carrier is eight floats, and they are all blended at once. The turn is left at any length. */
-FUNC Carrier blended(GLOBAL const Carrier *carriers, GLOBAL const Bond *bond)
+/* Eight carriers. */
+typedef struct {
+    Vec3x8 position, axis;
+    Float8 w, is_there;
+} Carriers;
+
+FUNC Carriers gather_carriers(GLOBAL const Carrier *carriers, GLOBAL const Bond *bonds,
+                              const int *points, int which)
 {
-    GLOBAL const float *numbers = (GLOBAL const float *)carriers;
-    Quat first_turn = carriers[bond->carriers[0]].turn;
-    Float8 first = load8(numbers + 8 * bond->carriers[0]), shift = splat8(0);
-    for (int i = 1; i < BOND_CARRIERS && bond->weights[i] > 0; i++) {
-        Float8 next = load8(numbers + 8 * bond->carriers[i]);
-        if (quat_dot(carriers[bond->carriers[i]].turn, first_turn) < 0)
-            next = next * make8(1, 1, 1, -1, -1, -1, -1, 1);
-        shift = shift + (next - first) * bond->weights[i];
+    int indices[8];
+    for (int lane = 0; lane < 8; lane++)
+        indices[lane] = bonds[points[lane]].carriers[which];
+    Float8x4 low, high;
+    gather_fields((GLOBAL const float *)carriers, 8, indices, &low, &high);
+    Carriers eight = {{low.a, low.b, low.c}, {low.d, high.a, high.b}, high.c, high.d};
+    return eight;
+}
+
+/* Those of eight points. The turns are left at any length. */
+FUNC Carriers blended(GLOBAL const Carrier *carriers, GLOBAL const Bond *bonds, const int *points,
+                      Vec3x8 *offsets)
+{
+    Float8x4 low, high;
+    gather_fields(bonds->weights + 1, sizeof(Bond) / sizeof(float), points, &low, &high);
+    Float8 weights[BOND_CARRIERS - 1] = {low.a, low.b, low.c, low.d, high.a}, zero = splat8(0);
+    *offsets = vec3x8(high.b, high.c, high.d);
+    Carriers first = gather_carriers(carriers, bonds, points, 0);
+    Carriers shift = {{zero, zero, zero}, {zero, zero, zero}, zero, zero};
+    Mask8 goes_on = less8(zero, weights[0]);
+    for (int i = 1; mask_bits(goes_on); i++) {
+        Carriers next = gather_carriers(carriers, bonds, points, i);
+        Float8 weight = select8(goes_on, weights[i - 1], zero);
+        Float8 sign = sign8(vec3x8_dot(next.axis, first.axis) + next.w * first.w);
+        shift.position =
+            vec3x8_add_scaled(shift.position, vec3x8_sub(next.position, first.position), weight);
+        shift.axis = vec3x8_add_scaled(
+            shift.axis, vec3x8_sub(vec3x8_scale(next.axis, sign), first.axis), weight);
+        shift.w += (next.w * sign - first.w) * weight;
+        shift.is_there += (next.is_there - first.is_there) * weight;
+        goes_on &= less8(zero, i < BOND_CARRIERS - 1 ? weights[i] : zero);
     }
-    float blend[8];
-    store8(blend, first + shift);
-    Carrier carrier = {vec3(blend[0], blend[1], blend[2]),
-                       quat(blend[3], blend[4], blend[5], blend[6]), blend[7]};
-    return carrier;
+    Carriers blend = {vec3x8_add(first.position, shift.position),
+                      vec3x8_add(first.axis, shift.axis), first.w + shift.w,
+                      first.is_there + shift.is_there};
+    return blend;
 }
 
 /* A rotation by a quaternion of any length, which needs no square root. */
-FUNC Vec3 turned_by(Quat turn, Vec3 vector)
+FUNC Vec3x8 turned_by(Carriers turn, Vec3x8 vector)
 {
-    Vec3 axis = vec3(turn.x, turn.y, turn.z), across = vec3_cross(axis, vector);
-    return vec3_add_scaled(vector, vec3_add_scaled(vec3_cross(axis, across), across, turn.w),
-                           2 / max_f(quat_dot(turn, turn), 1e-12f));
+    Vec3x8 across = vec3x8_cross(turn.axis, vector);
+    Float8 square = vec3x8_dot(turn.axis, turn.axis) + turn.w * turn.w;
+    return vec3x8_add_scaled(vector,
+                             vec3x8_add_scaled(vec3x8_cross(turn.axis, across), across, turn.w),
+                             2.0f / max8(square, splat8(1e-12f)));
 }
 
-/* What rides on a plank that is gone shrinks to a point. */
+FUNC void store_vectors(GLOBAL float *to, size_t first, int count, Vec3x8 vectors)
+{
+    float rows[24];
+    store8(rows, vectors.x);
+    store8(rows + 8, vectors.y);
+    store8(rows + 16, vectors.z);
+    for (int lane = 0; lane < min_i(count, 8); lane++)
+        vec3_store(to, first + lane, vec3(rows[lane], rows[lane + 8], rows[lane + 16]));
+}
+
+/* An item takes eight points at a frame. What rides on a plank that is gone shrinks to a point. */
 KERNEL bridge_carry_points(int item, int count, int carrier_count, GLOBAL const Bond *bonds,
                            GLOBAL const Carrier *carriers, GLOBAL float *points)
 {
-    GLOBAL const Bond *bond = bonds + item % count;
-    Carrier carrier = blended(carriers + (size_t)(item / count) * carrier_count, bond);
-    vec3_store(
-        points, item,
-        vec3_add_scaled(carrier.position, turned_by(carrier.turn, bond->offset), carrier.is_there));
+    size_t frame = item / eights_in(count);
+    int first = item % eights_in(count) * 8, own[8];
+    for (int lane = 0; lane < 8; lane++)
+        own[lane] = min_i(first + lane, count - 1);
+    Vec3x8 offsets;
+    Carriers blend = blended(carriers + frame * carrier_count, bonds, own, &offsets);
+    store_vectors(points, frame * count + first, count - first,
+                  vec3x8_add_scaled(blend.position, turned_by(blend, offsets), blend.is_there));
 }
 
-/* Normal i turns with the point owners[i]. */
+/* Likewise. Normal i turns with the point owners[i]. */
 KERNEL bridge_carry_normals(int item, int count, int carrier_count, GLOBAL const int *owners,
                             GLOBAL const Bond *bonds, GLOBAL const Carrier *carriers,
                             GLOBAL const float *rest_normals, GLOBAL float *normals)
 {
-    Carrier carrier =
-        blended(carriers + (size_t)(item / count) * carrier_count, bonds + owners[item % count]);
-    vec3_store(normals, item, turned_by(carrier.turn, vec3_load(rest_normals, item % count)));
+    size_t frame = item / eights_in(count);
+    int first = item % eights_in(count) * 8, own[8], points[8];
+    for (int lane = 0; lane < 8; lane++) {
+        own[lane] = min_i(first + lane, count - 1);
+        points[lane] = owners[own[lane]];
+    }
+    Vec3x8 offsets;
+    Carriers blend = blended(carriers + frame * carrier_count, bonds, points, &offsets);
+    store_vectors(normals, frame * count + first, count - first,
+                  turned_by(blend, VEC3X8_GATHER(rest_normals, own, 0)));
 }
 
 FUNC float plank_distance(Deck deck, Plank plank, Vec3 within)

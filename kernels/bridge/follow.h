@@ -39,3 +39,8 @@ typedef struct {
     Quat turn;
     float distance; /* from the posed bridge */
 } Correction;
+
+FUNC int eights_in(int count)
+{
+    return (count + 7) / 8;
+}

@@ -188,16 +188,16 @@ static bool advance(StageContext *context, Frames frames, Error *error)
     Deck deck = deforming->bridge.deck;
     int count = deforming->points.count, carrier_count = deck.rope_points + deck.plank_count;
     move_cage_and_carriers(context, deforming, frames);
-    launch_bridge_carry_points(context->device, frames.count * count, count, carrier_count,
-                               deforming->bonds, deforming->carriers,
+    launch_bridge_carry_points(context->device, frames.count * eights_in(count), count,
+                               carrier_count, deforming->bonds, deforming->carriers,
                                stage_output(context, &deforming->points));
     for (const Normals *normals = deforming->normals; normals < deforming->normals + DOMAIN_COUNT;
          normals++)
         if (normals->turned.count)
-            launch_bridge_carry_normals(context->device, frames.count * normals->turned.count,
-                                        normals->turned.count, carrier_count, normals->owners,
-                                        deforming->bonds, deforming->carriers, normals->rest,
-                                        stage_output(context, &normals->turned));
+            launch_bridge_carry_normals(
+                context->device, frames.count * eights_in(normals->turned.count),
+                normals->turned.count, carrier_count, normals->owners, deforming->bonds,
+                deforming->carriers, normals->rest, stage_output(context, &normals->turned));
     return true;
 }
 
