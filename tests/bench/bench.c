@@ -1,6 +1,7 @@
 #include "bench/bench.h"
 
 #include "base/clock.h"
+#include "bench/round_trip.h"
 #include "compute/thread_pool.h"
 
 #include <math.h>
@@ -235,7 +236,9 @@ void bench_back_ends_with(const char *work, const Scene *given, const char *requ
     };
     int count = !check_back_ends(work, turns, kind) ? OPENCL : cores > 2 ? BACK_ENDS : EVERY_CORE;
     turns[OPENCL].options.options.times_stages_apart = care.follows_others;
+    double trip_before = round_trip_seconds();
     bench_take_turns(turns, count, kind);
+    double trip = fmin(trip_before, round_trip_seconds());
     double one = 1e3 * turns[ONE_THREAD].seconds, two = 1e3 * turns[TWO_THREADS].seconds;
     double opencl = 1e3 * turns[OPENCL].seconds, all = 1e3 * turns[EVERY_CORE].seconds;
     double outside = one - 1e3 * turns[ONE_THREAD].kernel_seconds;
@@ -243,7 +246,7 @@ void bench_back_ends_with(const char *work, const Scene *given, const char *requ
                100 * outside / one, outside, one);
     rate_serial_share(work, turns[ONE_THREAD], kind, care);
     bench_ratio(work, "one thread's time over two's", one / two, AT_LEAST, TWO_THREAD_TARGET,
-                "%.1f and %.1f ms", one, two);
+                "%.1f and %.1f ms; %.0f ns between the cores and back", one, two, 1e9 * trip);
     if (count > OPENCL)
         bench_ratio(work, "OpenCL's time over native's", opencl / two, AT_MOST, OPENCL_TARGET,
                     "%.1f and %.1f ms", opencl, two);

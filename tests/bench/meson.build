@@ -12,6 +12,7 @@ bench_library = static_library(
   'bench.c',
   'blender.c',
   'release/race.c',
+  'round_trip.c',
   c_args: '-DOWN_TIMER="@0@"'.format(timer.full_path()),
   dependencies: [job_runner, glib],
 )
