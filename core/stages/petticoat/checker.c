@@ -76,8 +76,8 @@ static bool link_leaves(const StageContext *context, Checker *checker, Error *er
     for (size_t i = 0; i < lanes; i++)
         in_pattern[i] = origins.in_pattern[checker->tree.leaves[i / 8].triangles[i % 8]];
     checker->in_pattern = device_input(context->device, in_pattern, lanes * sizeof(int32_t));
-    return leaf_links_open(placer->outfit, &checker->tree, points_under, &origins, context->scratch,
-                           &checker->links, error);
+    return leaf_links_open(placer->outfit, &checker->tree, points_under, &origins, true,
+                           context->scratch, &checker->links, error);
 }
 
 static void make_buffers(Checker *checker, Arena *arena)

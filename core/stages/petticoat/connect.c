@@ -215,27 +215,27 @@ static void list_neighbours(void *data, int begin, int end)
                (size_t)index_list_length(neighbours, point) * sizeof(int32_t));
 }
 
-bool surface_connect(const StageContext *context, bool flip, Surface *surface, Error *error)
+static bool connect_in(const StageContext *context, bool flip, Arena *passing, Surface *surface,
+                       Error *error)
 {
     Arena *arena = context->scratch;
     int triangles = surface->triangle_count, points = surface->point_count, corners = 3 * triangles,
         wings;
     if (!stage_count(2.0 * corners, "triangle sides", &wings, error))
         return false;
-    surface->across = ARENA_UNFILLED(arena, int32_t, corners);
+    surface->across = ARENA_UNFILLED(&surface->setup, int32_t, corners);
     surface->wings = index_lists_unfilled(arena, points, wings);
-    surface->neighbours = index_lists_unfilled(arena, points, wings);
-
-    ArenaMark mark = arena_mark(arena);
+    surface->neighbours = (IndexLists){.count = points};
+    surface->neighbours.offsets = ARENA_ARRAY(arena, int32_t, (size_t)points + 1);
     Winder winder = {surface,
-                     index_lists_new(arena, points, corners),
-                     .twins = ARENA_UNFILLED(arena, int32_t, corners),
-                     .volumes = ARENA_UNFILLED(arena, double, triangles),
-                     .piece = ARENA_UNFILLED(arena, int32_t, triangles),
-                     .winding = ARENA_ARRAY(arena, int8_t, triangles),
-                     .found = ARENA_UNFILLED(arena, int32_t, wings)};
+                     index_lists_new(passing, points, corners),
+                     .twins = ARENA_UNFILLED(passing, int32_t, corners),
+                     .volumes = ARENA_UNFILLED(passing, double, triangles),
+                     .piece = ARENA_UNFILLED(passing, int32_t, triangles),
+                     .winding = ARENA_ARRAY(passing, int8_t, triangles),
+                     .found = ARENA_UNFILLED(passing, int32_t, wings)};
     const float *body =
-        floats_at_frame(&context->inputs[PORT_BODY]->points, context->shot->rest_frame, arena);
+        floats_at_frame(&context->inputs[PORT_BODY]->points, context->shot->rest_frame, passing);
     if (!arena_ok(arena, error))
         return false;
     list_corners(surface, &winder.fans);
@@ -247,7 +247,18 @@ bool surface_connect(const StageContext *context, bool flip, Surface *surface, E
     device_parallel_for(context->device, points, wind_wings, &winder);
     for (int point = 0; point < points; point++)
         surface->neighbours.offsets[point + 1] += surface->neighbours.offsets[point];
+    surface->neighbours.indices =
+        ARENA_UNFILLED(arena, int32_t, surface->neighbours.offsets[points]);
+    if (!arena_ok(arena, error))
+        return false;
     device_parallel_for(context->device, points, list_neighbours, &winder);
-    arena_release(arena, mark);
     return true;
+}
+
+bool surface_connect(const StageContext *context, bool flip, Surface *surface, Error *error)
+{
+    Arena passing = {.budget = context->scratch->budget};
+    bool ok = connect_in(context, flip, &passing, surface, error);
+    arena_free(&passing);
+    return ok;
 }

@@ -127,7 +127,7 @@ bool layer_report_frame(LayerReport *report, double frame, const Repair *repair,
                         time_filter_offset(radii, frame), tallies_add(&report->tallies, frame),
                         2 * closed_depth(surface), most_radius(surface), report->areas,
                         report->reaches, radii->values, repair->depths, report->tallies.buffer);
-    return report->tallies.count < TALLIED_FRAMES || collect(report, out, error);
+    return report->tallies.count < report->tallies.capacity || collect(report, out, error);
 }
 
 static void warn(const LayerReport *report, Report *out)

@@ -158,7 +158,7 @@ static bool chart_garment(const StageContext *context, Outfit *outfit, Chart *ch
            check_indices("hem", settings->hem, count, error) && read_weld(context, &weld, error) &&
            outfit_open(context, weld, false, outfit, error) &&
            chart_build(context->device, &outfit->surface, settings->waist, settings->hem,
-                       context->scratch, chart, error);
+                       &outfit->surface.setup, chart, error);
 }
 
 static bool open_hang(const StageContext *context, const Chart *chart, Error *error)
@@ -258,13 +258,12 @@ static bool open_checks(const StageContext *context, const Chart *chart, Rufflin
            repairer_need_slopes(&model->frames.repairer, error);
 }
 
-static bool prepare(StageContext *context, Error *error)
+static bool open_model(StageContext *context, Error *error)
 {
     LayerSettings *settings = context->params;
-    Model *model = context->model = ARENA_NEW(context->scratch, Model);
+    Model *model = context->model;
     Chart chart;
-    if (!arena_ok(context->scratch, error) ||
-        !chart_garment(context, &model->outfit, &chart, error))
+    if (!chart_garment(context, &model->outfit, &chart, error))
         return false;
     layer_settings_complete(settings, chart.length, context->arena);
     plan_whole_layers(settings, &chart, &model->mesh);
@@ -275,6 +274,16 @@ static bool prepare(StageContext *context, Error *error)
            layer_report_open(context, &model->placer, &chart, ruffling, settings->repair,
                              &model->report, error) &&
            (!settings->repair || open_checks(context, &chart, ruffling, error));
+}
+
+static bool prepare(StageContext *context, Error *error)
+{
+    Model *model = context->model = ARENA_NEW(context->scratch, Model);
+    if (!arena_ok(context->scratch, error))
+        return false;
+    bool ok = open_model(context, error);
+    arena_free(&model->outfit.surface.setup);
+    return ok;
 }
 
 static bool advance_unchecked(StageContext *context, double frame, Buffer *points, Error *error)

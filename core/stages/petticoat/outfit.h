@@ -20,7 +20,7 @@ typedef struct {
     DeviceLists wings, neighbours;
 } Outfit;
 
-/* `weld` may be NULL, to find the seams. */
+/* See surface_build(). */
 bool outfit_open(const StageContext *context, const int32_t *weld, bool flip, Outfit *outfit,
                  Error *error);
 

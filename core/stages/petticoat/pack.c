@@ -84,7 +84,11 @@ static bool open_hands(const StageContext *context, Model *model, Error *error)
     if (!settings->spheres && batch_for_crew(context, 0) > 1)
         model->crew = crew_new(context->device, arena);
     Hand *own = model->hands = ARENA_ARRAY(arena, Hand, max_i(model->crew.size, 1));
-    if (!arena_ok(arena, error) || !outfit_open(context, NULL, settings->flip, &own->outfit, error))
+    if (!arena_ok(arena, error))
+        return false;
+    bool is_open = outfit_open(context, NULL, settings->flip, &own->outfit, error);
+    arena_free(&own->outfit.surface.setup);
+    if (!is_open)
         return false;
     pack_settings_complete(&settings->pack, &own->outfit.surface);
     if (!slopes_open(&own->outfit, arena, &own->slopes, error) ||
@@ -193,7 +197,7 @@ static bool advance(StageContext *context, Frames frames, Error *error)
                           place, tallies_add(&model->tallies, frames.at[place]),
                           (float)settings->pack.clearance, outfit->wings.offsets, batch.radius,
                           model->tallies.buffer);
-        if (model->tallies.count == TALLIED_FRAMES &&
+        if (model->tallies.count == model->tallies.capacity &&
             !collect_tallies(model, context->report, error))
             return false;
     }

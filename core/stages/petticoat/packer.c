@@ -64,10 +64,9 @@ static void make_scratch(Packer *packer)
     /* The faces are done with before the tree's leaves are fitted, so they share their memory. */
     _Static_assert(sizeof(FaceRows) <= sizeof(BoxGroup), "each is for eight triangles");
     packer->faces = packer->tree.groups;
-    for (int i = 0; i < 2; i++)
-        packer->normals[i] =
-            device_scratch(outfit->device, 3 * outfit_row_bytes(outfit) + sizeof(float[8]));
-    packer->inward = outfit_rows(outfit, 3);
+    size_t bytes = 3 * outfit_row_bytes(outfit) + sizeof(float[8]);
+    packer->normals = device_scratch(outfit->device, bytes);
+    packer->inward = device_scratch(outfit->device, bytes);
     packer->radius = outfit_rows(outfit, 1);
 }
 
@@ -103,16 +102,17 @@ static void find_directions(const Packer *packer, Buffer *garment)
     int count = outfit->surface.point_count, passes = packer->smoothing;
     float scale = packer->space.scale;
     int triangles = outfit->surface.triangle_count;
+    /* The passes take turns with these, and end in the first. */
+    Buffer *sides[] = {packer->normals, packer->inward};
     launch_pack_faces(outfit->device, (triangles + 7) / 8, triangles, scale, packer->triangles,
                       garment, packer->faces);
     launch_pack_normals(outfit->device, count, wings.offsets, packer->corners, packer->faces,
-                        packer->normals[0]);
-    for (int pass = 0; pass < passes; pass++)
+                        sides[passes % 2]);
+    for (int left = passes; left > 0; left--)
         launch_pack_smooth(outfit->device, count, neighbours.offsets, neighbours.indices,
-                           packer->normals[pass % 2], packer->normals[(pass + 1) % 2]);
+                           sides[left % 2], sides[(left - 1) % 2]);
     launch_pack_directions(outfit->device, count, scale, garment, wings.offsets, wings.indices,
-                           packer->corners, packer->faces, packer->normals[passes % 2],
-                           packer->inward);
+                           packer->corners, packer->faces, packer->normals, packer->inward);
 }
 
 static void find_foci(const Packer *packer)

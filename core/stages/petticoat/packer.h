@@ -24,7 +24,7 @@ typedef struct {
     BoxTree tree;
     PackSpace space;
     PackRules rules;
-    Buffer *weld, *triangles, *corners, *faces, *normals[2], *inward, *radius;
+    Buffer *weld, *triangles, *corners, *faces, *normals, *inward, *radius;
 } Packer;
 
 bool packer_open(const StageContext *context, Outfit *outfit, const Slopes *slopes,

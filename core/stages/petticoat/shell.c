@@ -44,8 +44,8 @@ static void add_fall(const Surface *surface, float length, Floors *floors, int c
     floors->triangle_count += 2;
 }
 
-static bool list_floors(const Placer *placer, const Chart *chart, Arena *arena, Floors *floors,
-                        Error *error)
+static bool list_floors(const Placer *placer, const Chart *chart, Arena *arena, Arena *passing,
+                        Floors *floors, Error *error)
 {
     const Surface *surface = &placer->outfit->surface;
     const LayerMesh *mesh = placer->sheets.mesh;
@@ -55,12 +55,12 @@ static bool list_floors(const Placer *placer, const Chart *chart, Arena *arena, 
         edges += has_fall(surface, chart, mesh, corner);
     *floors = (Floors){surface->triangle_count,
                        surface->point_count,
-                       ARENA_ARRAY(arena, int32_t, (size_t)corners + 6 * edges),
-                       ARENA_ARRAY(arena, int32_t, (size_t)corners + 6 * edges),
+                       ARENA_UNFILLED(passing, int32_t, (size_t)corners + 6 * edges),
+                       ARENA_UNFILLED(passing, int32_t, (size_t)corners + 6 * edges),
                        ARENA_ARRAY(arena, int32_t, 2 * edges),
-                       ARENA_ARRAY(arena, int32_t, points),
-                       ARENA_ARRAY(arena, uint8_t, points),
-                       ARENA_ARRAY(arena, float, 3 * (points + 2 * edges))};
+                       ARENA_ARRAY(passing, int32_t, points),
+                       ARENA_ARRAY(passing, uint8_t, points),
+                       ARENA_ARRAY(passing, float, 3 * (points + 2 * edges))};
     if (!arena_ok(arena, error))
         return false;
     memcpy(floors->rest, surface->rest, 3 * points * sizeof(float));
@@ -205,30 +205,41 @@ static bool make_buffers(Shell *shell, const Floors *floors, Arena *arena, Error
             device_input(device, floors->fall_roots, (size_t)shell->fall_count * sizeof(int32_t));
     shell->pattern =
         device_input(device, mesh->pattern, (size_t)layer_mesh_eights(mesh) * sizeof(PatternRows));
-    make_scratch(shell, arena);
     return arena_ok(arena, error);
 }
 
-bool shell_open(const StageContext *context, const Placer *placer, const Chart *chart,
-                DeviceCollider *body, float least_share, Shell *shell, Error *error)
+static bool build(const StageContext *context, const Chart *chart, float least_share,
+                  Arena *passing, Shell *shell, Error *error)
 {
+    const Placer *placer = shell->placer;
     const Surface *surface = &placer->outfit->surface;
     Arena *arena = context->scratch;
-    *shell = (Shell){placer, body};
     Floors floors;
-    if (!list_floors(placer, chart, arena, &floors, error) ||
+    if (!list_floors(placer, chart, arena, passing, &floors, error) ||
         !bvh_build_on(context->device, floors.triangles, floors.triangle_count, floors.rest, arena,
                       &shell->tree, error))
         return false;
     int leaves = shell->tree.leaf_count;
     shell->rules = (ShellRules){surface->scale, search_allowance(&shell->tree, leaves),
-                                search_allowance(&body->tree, leaves)};
+                                search_allowance(&shell->body->tree, leaves)};
     shell->fall_rules = (FallRules){surface->up, least_depth(surface)};
     shell->fall_count = floors.point_count - surface->point_count;
     shell->least_standoff = max_f(surface->rounding / least_share, 2 * least_depth(surface));
-    return leaf_links_open(placer->outfit, &shell->tree, roots_of, &floors, arena, &shell->links,
-                           error) &&
+    return leaf_links_open(placer->outfit, &shell->tree, roots_of, &floors, false, arena,
+                           &shell->links, error) &&
            make_buffers(shell, &floors, arena, error);
+}
+
+bool shell_open(const StageContext *context, const Placer *placer, const Chart *chart,
+                DeviceCollider *body, float least_share, Shell *shell, Error *error)
+{
+    Arena passing = {.budget = context->scratch->budget};
+    *shell = (Shell){placer, body};
+    bool ok = build(context, chart, least_share, &passing, shell, error);
+    arena_free(&passing);
+    if (ok)
+        make_scratch(shell, context->scratch);
+    return ok && arena_ok(context->scratch, error);
 }
 
 void shell_twin(const Shell *shell, const Placer *placer, DeviceCollider *body, Arena *arena,

@@ -92,15 +92,16 @@ bool surface_build(const StageContext *context, const int32_t *weld, bool flip, 
         .weld = weld,
         .is_in_face = ARENA_ARRAY(arena, bool, garment->points.count),
         .up = shot_up(context->shot),
+        .setup = {.budget = arena->budget},
     };
-    if (!arena_ok(arena, error) ||
-        !triangles_from_faces(&garment->faces, surface->rest, arena, &surface->given, error))
+    if (!arena_ok(arena, error) || !triangles_from_faces(&garment->faces, surface->rest,
+                                                         &surface->setup, &surface->given, error))
         return false;
     measure(surface);
     if (!weld && !find_seams(context, surface, error))
         return false;
     surface->triangles = ARENA_UNFILLED(arena, int32_t, 3 * (size_t)surface->given.count);
-    surface->sources = ARENA_UNFILLED(arena, int32_t, surface->given.count);
+    surface->sources = ARENA_UNFILLED(&surface->setup, int32_t, surface->given.count);
     if (!arena_ok(arena, error))
         return false;
     keep_welded_triangles(surface);

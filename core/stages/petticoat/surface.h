@@ -20,17 +20,20 @@ typedef struct {
     float rounding; /* at least the step from one of its coordinates to the next float */
     float scale;    /* a power of two that brings that box to about 1 */
 
-    Triangles given; /* as the faces were split */
     int triangle_count;
     int32_t *triangles; /* wound anticlockwise as seen from the inside */
-    int32_t *sources;   /* each one's position in `given` */
-    int32_t *across;    /* the triangle beyond the edge from each corner to the next, or -1 */
 
     IndexLists wings; /* for each point, the next and previous corner of each of its triangles */
     IndexLists neighbours; /* for each point, those that share an edge with it */
+
+    Arena setup;      /* holds those that follow, which no frame reads */
+    Triangles given;  /* as the faces were split */
+    int32_t *sources; /* each triangle's position in `given` */
+    int32_t *across;  /* the triangle beyond the edge from each corner to the next, or -1 */
 } Surface;
 
-/* Reads the stage's garment, into its scratch arena. `weld` may be NULL, to find the seams. */
+/* Reads the stage's garment, into its scratch arena. `weld` may be NULL, to find the seams. The
+ * caller frees `setup` before `prepare` returns, even if this fails. */
 bool surface_build(const StageContext *context, const int32_t *weld, bool flip, Surface *surface,
                    Error *error);
 

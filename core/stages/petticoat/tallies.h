@@ -3,12 +3,14 @@
 
 #include "stages/petticoat/outfit.h"
 
-enum { TALLIED_FRAMES = 32 };
+/* A large garment's are brought down sooner, to save memory. */
+enum { TALLIED_FRAMES = 32, MOST_TALLIES = 1 << 15 };
 
 typedef struct {
     Device *device;
-    int groups; /* in a frame */
-    int count;  /* of the frames that are on the device; reset it after reading them */
+    int groups;   /* in a frame */
+    int capacity; /* in frames */
+    int count;    /* of the frames that are on the device; reset it after reading them */
     double frames[TALLIED_FRAMES];
     Tally *values;
     Buffer *buffer;
@@ -17,9 +19,10 @@ typedef struct {
 /* Check arena_ok(). */
 static inline Tallies tallies_new(const Outfit *outfit, Arena *arena)
 {
-    size_t count = (size_t)TALLIED_FRAMES * (size_t)outfit_groups(outfit);
+    int capacity = clamp_i(MOST_TALLIES / outfit_groups(outfit), 4, TALLIED_FRAMES);
+    size_t count = (size_t)capacity * (size_t)outfit_groups(outfit);
     Tally *values = ARENA_UNFILLED(arena, Tally, count);
-    return (Tallies){outfit->device, outfit_groups(outfit), .values = values,
+    return (Tallies){outfit->device, outfit_groups(outfit), capacity, .values = values,
                      .buffer = device_output(outfit->device, values, count * sizeof(Tally))};
 }
 

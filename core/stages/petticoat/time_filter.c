@@ -5,7 +5,7 @@
 TimeFilter time_filter_new(const StageContext *context, const Outfit *outfit, int half_width,
                            int whole_frames)
 {
-    int count = whole_frames + 1;
+    int count = min_i(whole_frames, context->shot->end - context->shot->start + 1) + 1;
     TimeFilter filter = {outfit, context->shot, half_width, count,
                          ARENA_ARRAY(context->scratch, double, count)};
     for (int slot = 0; filter.frames && slot < count; slot++)

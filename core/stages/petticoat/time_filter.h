@@ -16,7 +16,7 @@ typedef struct {
     Buffer *values;
 } TimeFilter;
 
-/* It holds `whole_frames` in a row. Check arena_ok(). */
+/* It holds `whole_frames` in a row, or all of a shorter shot. Check arena_ok(). */
 TimeFilter time_filter_new(const StageContext *context, const Outfit *outfit, int half_width,
                            int whole_frames);
 
