@@ -6,6 +6,8 @@
 #include "web/segment.h"
 
 #define ATTEMPTS 96
+/* A power of two. */
+#define MOST_STARTS 4
 /* After this many, a thread may hang from one curve by both ends, and need not avoid the holes. */
 #define FUSSY_ATTEMPTS 64
 /* As shares of the reach. */
@@ -92,28 +94,41 @@ FUNC Tie gather(Parents parents, Tie tie, float pull)
     return tie_at(parents, tie.curve, lerp_f(tie.u, knot, pull));
 }
 
-FUNC Tie draw_given(Parents parents, uint32_t key)
+FUNC int draw_given_segment(Parents parents, uint32_t key)
 {
-    int segment =
-        draw_share(parents.shares, parents.levels[0].count, random_key(key, DRAW_SEGMENT));
-    return tie_on(parents, segment, random_unit(key, DRAW_ALONG));
+    return draw_share(parents.shares, parents.levels[0].count, random_key(key, DRAW_SEGMENT));
 }
 
-/* By length. Rejection, unlike a running total, keeps a change to one thread from moving all. */
-FUNC Tie draw_start(Parents parents, Knitting knitting, uint32_t key)
+FUNC Tie draw_given(Parents parents, uint32_t key)
 {
-    float weight = random_unit(key, DRAW_LEVEL) * parents.levels[knitting.level_count - 1].weight;
-    int index = knitting.level_count - 1;
-    while (index > 0 && weight < parents.levels[index - 1].weight)
-        index--;
-    if (index == 0)
-        return draw_given(parents, key);
-    Level level = parents.levels[index];
-    Tie tie = tie_on(parents, level.first + random_below(key, DRAW_SEGMENT, level.count),
-                     random_unit(key, DRAW_ALONG));
-    if (vec3_length(tie.segment) <= random_unit(key, DRAW_KEEP) * level.longest)
-        tie.curve = -1;
-    return tie;
+    return tie_on(parents, draw_given_segment(parents, key), random_unit(key, DRAW_ALONG));
+}
+
+/* By length. Rejection, unlike a running total, keeps a change to one thread from moving all. Each
+ * waits for memory several times over, so those of a few attempts are drawn together. */
+FUNC void draw_starts(Parents parents, Knitting knitting, uint32_t thread_key, int attempt, int count,
+                      Tie *ties)
+{
+    uint32_t keys[MOST_STARTS];
+    int indices[MOST_STARTS], segments[MOST_STARTS];
+    for (int i = 0; i < count; i++) {
+        uint32_t key = keys[i] = random_key(thread_key, (uint32_t)(attempt + i));
+        float weight = random_unit(key, DRAW_LEVEL) * parents.levels[knitting.level_count - 1].weight;
+        int index = 0;
+        for (int level = 0; level < knitting.level_count - 1; level++)
+            index += weight >= parents.levels[level].weight;
+        indices[i] = index;
+        segments[i] = parents.levels[index].first + random_below(key, DRAW_SEGMENT, parents.levels[index].count);
+    }
+    for (int i = 0; i < count; i++)
+        if (indices[i] == 0)
+            segments[i] = draw_given_segment(parents, keys[i]);
+    for (int i = 0; i < count; i++) {
+        Tie tie = tie_on(parents, segments[i], random_unit(keys[i], DRAW_ALONG));
+        float least = random_unit(keys[i], DRAW_KEEP) * parents.levels[indices[i]].longest;
+        tie.curve |= -((indices[i] > 0) & (vec3_length(tie.segment) <= least));
+        ties[i] = tie;
+    }
 }
 
 /* Old webs are thick in places and worn through in others. */
@@ -247,10 +262,9 @@ FUNC bool draw_rope(Parents parents, Knitting knitting, uint32_t key, Stitch *st
     return vec3_length(chord) > SHORTEST_ROPE_OR_HOOP * knitting.own.reach;
 }
 
-FUNC bool draw_stitch(Parents parents, Knitting knitting, uint32_t key, bool is_fussy,
+FUNC bool draw_stitch(Parents parents, Knitting knitting, Tie start, uint32_t key, bool is_fussy,
                       Stitch *stitch)
 {
-    Tie start = draw_start(parents, knitting, key);
     if (start.curve < 0 || (is_fussy && is_in_hole(knitting, start.position, key)))
         return false;
     float stray = random_unit(key, DRAW_ROPE);
@@ -312,11 +326,15 @@ FUNC Stitch choose_stitch(Parents parents, Knitting knitting, uint32_t key, GLOB
 {
     Stitch best = {0}, stitch = best;
     float most_room = -1;
+    Tie starts[MOST_STARTS];
+    int together = knitting.choices > 1 ? MOST_STARTS : 2;
     for (int attempt = 0, seen = 0; attempt < ATTEMPTS && seen < knitting.choices; attempt++) {
         bool is_fussy = attempt < FUSSY_ATTEMPTS || seen;
         /* Only a short thread clears a surface that bulges. */
         knitting.own.reach *= !is_fussy && knitting.own.is_grown ? 0.9f : 1;
-        if (!draw_stitch(parents, knitting, random_key(key, (uint32_t)attempt), is_fussy, &stitch))
+        if ((attempt & (together - 1)) == 0)
+            draw_starts(parents, knitting, key, attempt, together, starts);
+        if (!draw_stitch(parents, knitting, starts[attempt & (together - 1)], random_key(key, (uint32_t)attempt), is_fussy, &stitch))
             continue;
         float span = vec3_distance(stitch.start.position, stitch_end(stitch));
         stitch.sag =
