@@ -21,8 +21,8 @@ static bool is_tied(const Lineage *lineage, int curve, int end)
            lineage->generations[parent] < lineage->generations[curve];
 }
 
-/* What is wrong with a thread, or NULL. */
-static const char *find_fault(const Lineage *lineage, int curve)
+/* What is wrong with a thread, or NULL. Its points may be known to be in order. */
+static const char *find_fault(const Lineage *lineage, int curve, bool are_in_order)
 {
     const int32_t *offsets = lineage->curves->offsets;
     int first_point = lineage->base_points + offsets[curve] - offsets[lineage->base_curves];
@@ -34,7 +34,7 @@ static const char *find_fault(const Lineage *lineage, int curve)
         (lineage->parents[2 * curve + 1] != -1 && !is_tied(lineage, curve, 1)))
         return "is not tied to a curve of a lower generation, at a `parent_u` from 0 to 1";
     const int32_t *points = index_list(lineage->curves, curve);
-    for (int i = 0; i < index_list_length(lineage->curves, curve); i++)
+    for (int i = 0; !are_in_order && i < index_list_length(lineage->curves, curve); i++)
         if (points[i] != first_point + i)
             return "does not have points of its own, in order after the base curves' points";
     return NULL;
@@ -43,9 +43,15 @@ static const char *find_fault(const Lineage *lineage, int curve)
 static void check_threads(void *data, int begin, int end)
 {
     Lineage *lineage = data;
-    for (int thread = begin; thread < end; thread++)
-        if (find_fault(lineage, lineage->base_curves + thread))
-            lineage->has_fault = true;
+    const int32_t *offsets = lineage->curves->offsets + lineage->base_curves;
+    const int32_t *indices = lineage->curves->indices;
+    int shift = lineage->base_points - offsets[0], strays = 0;
+    for (int at = offsets[begin], stop = offsets[end]; at < stop; at++)
+        strays |= indices[at] ^ (at + shift);
+    for (int thread = begin; thread < end && !strays; thread++)
+        strays = find_fault(lineage, lineage->base_curves + thread, true) != NULL;
+    if (strays)
+        lineage->has_fault = true;
 }
 
 bool threads_count_base(const StageContext *context, int *curves, int *points, Error *error)
@@ -70,7 +76,7 @@ bool threads_count_base(const StageContext *context, int *curves, int *points, E
         web->points.count - (offsets[web->curves.count] - offsets[base]);
     device_parallel_for(context->device, web->curves.count - base, check_threads, &lineage);
     for (int curve = base; lineage.has_fault && curve < web->curves.count; curve++) {
-        const char *fault = find_fault(&lineage, curve);
+        const char *fault = find_fault(&lineage, curve, false);
         if (fault)
             return stage_refuse_input(context, 0, error,
                                       "curve %d comes after the base curves, but %s", curve, fault);

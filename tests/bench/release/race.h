@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *work, *request;
-    const char *kind;   /* the stages to time; NULL means all */
+    const char *kind; /* the stages to time; NULL means all, and "job" the checks round them too */
     const Scene *given; /* may be NULL */
     /* Or the inputs are what each version makes of this: one geometry, or all for NULL. */
     const char *first_request, *first_geometry;

@@ -3,8 +3,9 @@
  *
  * Standard input is a count of bytes and that much safetensors, which are the request's inputs.
  * Or they are one geometry of the first request's result, or all of them for "". Each line after
- * that is a count of threads, and is answered with the seconds that the stages of KIND then take.
- */
+ * that is a count of threads, and is answered with the seconds that the stages of KIND then take:
+ * every stage for "", and for "job" also the checks of the inputs and the result. */
+#include "base/clock.h"
 #include "support/run.h"
 
 #if __has_include("formats/safetensors.h")
@@ -54,8 +55,9 @@ int main(int count, char **words)
         given.items++;
     given.count = count > 4 && *words[4] ? 1 : given.count;
     for (int threads; (threads = (int)read_count()) > 0;) {
+        double start = clock_seconds();
         Run *run = must_run(&given, threads, words[2]);
-        double seconds = 0;
+        double seconds = strcmp(words[1], "job") == 0 ? clock_seconds() - start : 0;
         for (const JobStage *step = run->job.stages; step < run->job.stages + run->job.stage_count;
              step++)
             seconds += !*words[1] || strcmp(step->stage->kind, words[1]) == 0 ? step->seconds : 0;

@@ -86,6 +86,11 @@ static void race_the_release(void)
         {"Rehanging 100,000 threads", animating(FRAMES), ANIMATE, NULL, knitting(USUAL), "curves"},
         {"Rehanging a million threads", animating(FRAMES), ANIMATE, NULL, knitting(MILLION),
          "curves"},
+        /* Our stage checks its frames as it writes them, which 1.0.0 did afterwards. */
+        {"Rehanging 100,000 threads, and checking them", animating(FRAMES), "job", NULL,
+         knitting(USUAL), "curves"},
+        {"Rehanging a million threads, and checking them", animating(FRAMES), "job", NULL,
+         knitting(MILLION), "curves"},
         {"Rehanging 100,000 threads by a table, which 1.0.0's threads pass through",
          animating(FRAMES), ANIMATE, NULL, knitting(USUAL)},
     };
