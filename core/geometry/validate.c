@@ -64,9 +64,25 @@ static bool check_list(const IndexLists *lists, int list, int shortest, int poin
     return true;
 }
 
+/* With no early exit, so that the usual case is vectorised. */
+static bool lists_are_sound(const IndexLists *lists, int shortest, int point_count)
+{
+    const int32_t *offsets = lists->offsets, *indices = lists->indices;
+    int faults = 0;
+    for (int i = 0, count = lists->count; i < count; i++)
+        faults |= offsets[i + 1] - offsets[i] < shortest;
+    if (faults || !lists->count)
+        return !faults;
+    for (int i = offsets[0], end = offsets[lists->count]; i < end; i++)
+        faults |= (indices[i] < 0) | (indices[i] >= point_count);
+    return !faults;
+}
+
 static bool check_lists(const IndexLists *lists, const char *noun, int shortest, int point_count,
                         Error *error)
 {
+    if (lists_are_sound(lists, shortest, point_count))
+        return true;
     for (int i = 0; i < lists->count; i++) {
         if (!check_list(lists, i, shortest, point_count, error)) {
             error_prefix(error, "%s %d", noun, i);
