@@ -29,6 +29,10 @@ _Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "the header takes one alignment 
 #define MAP_LARGE_BLOCKS true
 #endif
 
+/* A mapping's last part is faulted in as small pages, which is much of one just over a huge page.
+ */
+static size_t least_mapped = HUGE_PAGE;
+
 static char *next_huge_page(char *address)
 {
     return address + (HUGE_PAGE - (uintptr_t)address % HUGE_PAGE) % HUGE_PAGE;
@@ -97,6 +101,7 @@ void spare_blocks_keep_small_ones(void)
 /* The advice holds only for addresses that the heap already has, so it is grown first. */
 void heap_prefer_huge_pages(void)
 {
+    least_mapped = 2 * HUGE_PAGE - ALIGNMENT;
     mallopt(M_TOP_PAD, 128 * HUGE_PAGE);
     char *start = sbrk(0);
     void *volatile grown = malloc(HUGE_PAGE);
@@ -120,7 +125,7 @@ static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
 static ArenaBlock *new_block(size_t bytes, bool zeroed, const Budget *budget)
 {
     SpareBlocks *spares = budget->spares;
-    if (!MAP_LARGE_BLOCKS || bytes < HUGE_PAGE) {
+    if (!MAP_LARGE_BLOCKS || bytes < least_mapped) {
         void *block = NULL;
         return posix_memalign(&block, ALIGNMENT, bytes) == 0
                    ? memset(block, 0, zeroed ? bytes : ALIGNMENT)
