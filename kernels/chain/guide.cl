@@ -6,8 +6,7 @@
 
 #include "chain/guide.h"
 
-#include "chain/guide_roll.h"
-#include "chain/guide_sweeps.h"
+#include "chain/guide_spin.h"
 
 /* The share of the way back to its goal that a bead is drawn in each sweep. Goals that move less
  * than briskly pull less, down to the least, or beads would tremble. */
@@ -25,11 +24,6 @@
  * to either side of it does. */
 #define SWING 0.5f
 #define SWING_RUN 4
-#define NO_LIMIT 1e12f
-
-/* Turns in a frame. */
-#define FASTEST_SPIN 0.11f
-#define SPIN_TRIES 3
 
 KERNEL measure_tapes(int curve, int starts, int may_tear, GLOBAL const int *offsets,
                      GLOBAL const int *indices, GLOBAL const float *points,
@@ -123,30 +117,6 @@ FUNC void keep_moves(const Guide *guide, float share)
     }
 }
 
-/* A curl that tumbles spins the links on either side of it. Where that is too fast, the beads go
- * less of the way to their new shape, and their joints twist more. */
-FUNC void roll_gently(const Guide *guide, int known)
-{
-    for (int bead = 0; bead < guide->count; bead++) {
-        guide->work[bead].old_tangent = guide->beads[bead].tangent;
-        guide->work[bead].old_normal = guide->beads[bead].normal;
-    }
-    for (int tries = 1;; tries++) {
-        float spin = roll_beads(guide, known, tries == SPIN_TRIES);
-        if (spin <= FASTEST_SPIN || tries == SPIN_TRIES || !known)
-            return;
-        for (int bead = 0; bead < guide->count; bead++) {
-            GLOBAL BeadWork *work = guide->work + bead;
-            Vec3 link = vec3_sub(guide->work[bead_after(guide, bead)].at, work->at);
-            guide->beads[bead].tangent = work->old_tangent;
-            guide->beads[bead].normal = work->old_normal;
-            float swung = clamp_f(vec3_distance(link, work->was), 0.5f * work->swing, work->swing);
-            work->swing = swung * (0.9f * FASTEST_SPIN / spin);
-        }
-        relax(guide, 0, MOST_SWEEPS);
-    }
-}
-
 FUNC GuideState move_on(Guide *guide, GuideState before)
 {
     int known = min_i(before.beads, guide->count);
@@ -162,8 +132,9 @@ FUNC GuideState move_on(Guide *guide, GuideState before)
 
     for (int round = 0; !known && round < FIRST_FRAME_ROUNDS; round++)
         relax(guide, 2 * round < FIRST_FRAME_ROUNDS ? PULL : LEAST_PULL, MOST_SWEEPS / 4);
-    relax(guide, clamp_f(known ? PULL * move / BRISK_MOVE : 0, LEAST_PULL, PULL), MOST_SWEEPS);
-    roll_gently(guide, known);
+    float error =
+        relax(guide, clamp_f(known ? PULL * move / BRISK_MOVE : 0, LEAST_PULL, PULL), MOST_SWEEPS);
+    roll_gently(guide, known, error);
     keep_moves(guide, 1);
     state = survey(guide, state);
     state.beads = guide->count;

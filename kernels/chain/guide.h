@@ -72,6 +72,11 @@ typedef struct {
     float swing;   /* how far from that it may be */
     float freedom; /* 0 if it is held, else 1 */
     float twist, roll;
+    float
+        locked; /* 1 or -1 if its joint is one of those whose twist sets how fast the chain spins */
+    float least_roll, most_roll;  /* that its joints allow, if no other bead rolls the other way */
+    Vec3 spinning;                /* how a move of it adds to the twist that makes the chain spin */
+    Vec3 gentlest, gentlest_curl; /* as it was in the try that turned the links least */
     Vec3 old_tangent, old_normal;
     /* What was near it, and near the link that follows it, when it was at `asked`. */
     Vec3 asked;

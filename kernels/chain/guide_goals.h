@@ -15,6 +15,8 @@ typedef struct {
     GLOBAL BeadWork *work;
     GLOBAL int32_t *cuts; /* by bead: the link that follows it is missing */
     Bvh collider;         /* measured from the curve's first point, in scene units */
+    bool holds_spin;      /* the sum of `spinning` times each offset is at most `spin_level` */
+    float spin_level;
 } Guide;
 
 FUNC int bead_before(const Guide *guide, int bead)

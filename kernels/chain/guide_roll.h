@@ -10,6 +10,9 @@
 #define FASTEST_ROLL 0.05f
 #define UNTWISTING 0.12f
 
+/* The turns that a bead may roll to let twist out, unless its joints force it further. */
+#define EASY_SPIN 0.06f
+
 FUNC Vec3 bead_tangent(const Guide *guide, int bead, Vec3 fallback)
 {
     return frame_tangent(way_in(guide, bead), way_out(guide, bead), fallback);
@@ -103,6 +106,11 @@ FUNC BeadRun measure_twists(const Guide *guide, int first, bool is_loop)
     return run;
 }
 
+FUNC float spare_twist(const Guide *guide, BeadRun run, int bead, bool pressed)
+{
+    return max_f(twist_room(guide, bead, pressed) - abs_f(run.even), 0);
+}
+
 /* Finds the rolls, as far one way as the other, that bring every twist within its joint's room.
  * Returns the largest. */
 FUNC float find_rolls(const Guide *guide, BeadRun run, float kept, bool pressed)
@@ -110,8 +118,9 @@ FUNC float find_rolls(const Guide *guide, BeadRun run, float kept, bool pressed)
     float roll = 0, least = 0, greatest = 0;
     for (int done = 0, bead = run.first; done < run.count; done++, bead = bead_after(guide, bead)) {
         float twist = guide->work[bead].twist - run.even;
-        float room = max_f(twist_room(guide, bead, pressed) - abs_f(run.even), 0);
+        float room = spare_twist(guide, run, bead, pressed);
         guide->work[bead].roll = roll;
+        guide->work[bead].locked = 0;
         least = min_f(least, roll);
         greatest = max_f(greatest, roll);
         roll += clamp_f(kept * twist, -room, room) - twist;
@@ -123,7 +132,50 @@ FUNC float find_rolls(const Guide *guide, BeadRun run, float kept, bool pressed)
     return 0.5f * (greatest - least);
 }
 
-ROUTINE float untwist(const Guide *guide, float kept, bool pressed)
+/* Passes the bounds on each bead's roll through its joint to the next, or with a `step` of -1 to
+ * the one before. */
+FUNC void pass_on_bounds(const Guide *guide, BeadRun run, bool pressed, int step)
+{
+    int joints = run.is_loop ? 2 * run.count : run.count - 1;
+    for (int done = 0; done < joints; done++) {
+        int bead = (run.first + (step > 0 ? done : joints - 1 - done)) % guide->count;
+        GLOBAL BeadWork *own = guide->work + bead, *next = guide->work + bead_after(guide, bead);
+        GLOBAL BeadWork *from = step > 0 ? own : next, *to = step > 0 ? next : own;
+        float twist = (float)step * (own->twist - run.even);
+        float room = spare_twist(guide, run, bead, pressed);
+        to->least_roll = max_f(to->least_roll, from->least_roll - twist - room);
+        to->most_roll = min_f(to->most_roll, from->most_roll - twist + room);
+    }
+}
+
+/* Leaves twist in any joints that have room for it, to be let out in later frames, so that no bead
+ * rolls further than is easy or than it must. Returns that limit, and marks the joints that set it.
+ */
+FUNC float slow_rolls(const Guide *guide, BeadRun run, bool pressed)
+{
+    for (int done = 0, bead = run.first; done < run.count; done++, bead = bead_after(guide, bead))
+        guide->work[bead].least_roll = guide->work[bead].most_roll = 0;
+    pass_on_bounds(guide, run, pressed, 1);
+    pass_on_bounds(guide, run, pressed, -1);
+    float limit = EASY_SPIN;
+    for (int done = 0, bead = run.first; done < run.count; done++, bead = bead_after(guide, bead))
+        limit = max_f(limit, 0.5f * guide->work[bead].least_roll);
+    for (int done = 0, bead = run.first; done < run.count; done++, bead = bead_after(guide, bead)) {
+        GLOBAL BeadWork *work = guide->work + bead;
+        work->roll = max_f(work->least_roll - limit, min_f(work->roll, work->most_roll + limit));
+        GLOBAL const BeadWork *next = guide->work + bead_after(guide, bead);
+        bool is_locked =
+            !guide->cuts[bead] && min_f(work->least_roll - work->most_roll,
+                                        next->least_roll - next->most_roll) > 1.99f * limit;
+        work->locked = !is_locked                                                         ? 0
+                       : work->twist - run.even + next->least_roll - work->least_roll < 0 ? -1
+                                                                                          : 1;
+    }
+    return limit;
+}
+
+/* Beads with no past may roll as far as they like. */
+ROUTINE float untwist(const Guide *guide, float kept, bool pressed, bool has_past)
 {
     float furthest = 0;
     int last_cut = guide->count - 1;
@@ -131,7 +183,10 @@ ROUTINE float untwist(const Guide *guide, float kept, bool pressed)
         last_cut--;
     for (int done = 0; done < guide->count;) {
         BeadRun run = measure_twists(guide, (last_cut + 1 + done) % guide->count, last_cut < 0);
-        furthest = max_f(furthest, find_rolls(guide, run, kept, pressed));
+        float spin = find_rolls(guide, run, kept, pressed);
+        if (has_past && spin > EASY_SPIN)
+            spin = slow_rolls(guide, run, pressed);
+        furthest = max_f(furthest, spin);
         done += run.count;
     }
     for (int bead = 0; bead < guide->count; bead++) {
@@ -145,7 +200,11 @@ ROUTINE float untwist(const Guide *guide, float kept, bool pressed)
 FUNC float roll_beads(const Guide *guide, int known, bool pressed)
 {
     carry_beads(guide, 0, known);
-    return untwist(guide, guide->rules.has_normals ? 1 : known ? 1 - UNTWISTING : 0, pressed);
+    return untwist(guide,
+                   guide->rules.has_normals ? 1
+                   : known                  ? 1 - UNTWISTING
+                                            : 0,
+                   pressed, known > 0);
 }
 
 /* Rolls the first `known` beads back, to `share` of the way from how they were. */
@@ -160,5 +219,5 @@ FUNC void roll_between(const Guide *guide, GLOBAL const Bead *earlier, int known
         own->tangent = tangent;
         own->normal = roll_about(tangent, from, share * turns_about(from, to, tangent));
     }
-    untwist(guide, 1, true);
+    untwist(guide, 1, true, known > 0);
 }

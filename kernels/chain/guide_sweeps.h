@@ -8,8 +8,13 @@
 #define MOST_SWEEPS 256
 #define MOST_BEAD_SWEEPS 500000 /* bounds the time that a very long chain takes */
 #define TOLERANCE 1e-3f
+#define NO_LIMIT 1e12f
 
-/* After this many, curls are nudged, and each sweep lets links swing this much further. */
+/* The most that one sweep moves the beads to hold a curl back. */
+#define SPIN_STEP 0.3f
+
+/* After this many, curls are nudged and no longer held back, and each sweep lets links swing this
+ * much further. */
 #define STUCK_SWEEPS 48
 #define SWING_GROWTH 0.004f
 
@@ -78,6 +83,21 @@ FUNC float keep_swing(const Guide *guide, int bead)
     return size - own->swing;
 }
 
+FUNC float keep_spin(const Guide *guide)
+{
+    float excess = -guide->spin_level, square = 0;
+    for (GLOBAL const BeadWork *work = guide->work; work < guide->work + guide->count; work++) {
+        excess += vec3_dot(work->spinning, vec3_sub(work->at, work->goal));
+        square += vec3_length_squared(work->spinning);
+    }
+    if (excess <= 0)
+        return 0;
+    float share = min_f(excess / (square + 1e-3f), SPIN_STEP / sqrt_f(square + 1e-3f));
+    for (GLOBAL BeadWork *work = guide->work; work < guide->work + guide->count; work++)
+        work->at = vec3_add_scaled(work->at, work->spinning, -share);
+    return share * sqrt_f(square);
+}
+
 /* Sliding along the curve costs a bead little, and rising above it twice as much as sinking. */
 FUNC float draw_to_goal(const Guide *guide, int bead, float pull)
 {
@@ -95,7 +115,7 @@ FUNC float draw_to_goal(const Guide *guide, int bead, float pull)
 ROUTINE float sweep(const Guide *guide, int number, float pull)
 {
     bool backwards = number & 1;
-    float worst = 0;
+    float worst = guide->holds_spin && number < STUCK_SWEEPS ? keep_spin(guide) : 0;
     for (int bead = 0; bead < guide->count && pull > 0; bead++)
         worst = max_f(worst, draw_to_goal(guide, bead, pull));
     for (int done = 0; done < guide->count; done++) {
@@ -125,18 +145,21 @@ FUNC void coast(const Guide *guide, float momentum)
     }
 }
 
-ROUTINE void relax(const Guide *guide, float pull, int sweeps)
+/* Returns how far out it last found things. */
+ROUTINE float relax(const Guide *guide, float pull, int sweeps)
 {
     int most = clamp_i(MOST_BEAD_SWEEPS / guide->count, 4, sweeps);
     for (int done = 0; pull > 0 && done < min_i(PULLING_SWEEPS, most); done++)
         if (sweep(guide, done, pull) < TOLERANCE)
             break;
+    float worst = 0;
     for (int done = 0; done < most; done++) {
-        float worst = sweep(guide, done, 0);
+        worst = sweep(guide, done, 0);
         if (worst < TOLERANCE)
             break;
         bool coasts = done >= CALM_SWEEPS && done < most - CALM_SWEEPS;
         if (done & 1)
             coast(guide, coasts ? MOMENTUM * min_f(worst / COASTING_ERROR, 1) : 0);
     }
+    return worst;
 }

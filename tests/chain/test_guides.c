@@ -19,12 +19,12 @@
 
 Test(guides, links_on_a_thread_that_crumples_on_a_floor_stay_sound)
 {
-    for (int seed = 0; seed < 4; seed++) {
-        Run *run = run_ok(NULL, ANKLES, 25, 0.05 * random_signed(seed, 0), 0.25 + 0.2 * seed,
-                          seed % 2 ? "'pin_end': true" : "'pin_end': false");
+    for (int seed = 0; seed < 8; seed++) {
+        Run *run = run_ok(NULL, ANKLES, 25, 0.05 * random_signed(seed, 0), 0.25 + 0.2 * (seed % 4),
+                          (seed + seed / 4) % 2 ? "'pin_end': true" : "'pin_end': false");
         expect_visible_throughout(run, link_count(run));
         /* The longest lies in a whole curl, which spins its neighbours as it is pulled out. */
-        expect_sound_links(run, 3, seed < 3 ? 90 : 120);
+        expect_sound_links(run, 3, seed < 4 ? 55 : 65);
         expect_near(least_room(run, 3, above_ground), 0.1, 0.2);
         cr_expect_not(warned(run, 3, ""), "%s", run->result.report_json);
     }
