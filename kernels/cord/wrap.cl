@@ -67,7 +67,8 @@ KERNEL finish_cords(int item, CordBatch batch, GLOBAL const CordTask *tasks,
                     GLOBAL const BvhLeaf *leaves, GLOBAL CordVertex *vertices, GLOBAL float *routes,
                     GLOBAL float *points, GLOBAL float *normals, GLOBAL float *us)
 {
-    Cord cord = cord_of(FINISH_START, item, batch, tasks, outcomes, nodes, leaves, vertices);
+    Cord cord = cord_of(batch.are_made ? FINISH_END : FINISH_START, item, batch, tasks, outcomes,
+                        nodes, leaves, vertices);
     bool is_done = finish(&cord, route_of(&cord, routes).points);
     cord.outcome->vertex_count = cord.path.count;
     if (!is_done)

@@ -220,8 +220,9 @@ typedef struct {
     int32_t first_task;
     BvhPoses poses;
     int32_t tighten, are_lowered;
-    int32_t fuel;    /* for each item: roughly, searches of the mesh */
-    int32_t resumes; /* the launch before was of the same step */
+    int32_t fuel;     /* for each item: roughly, searches of the mesh */
+    int32_t are_made; /* so finishing only writes them out */
+    int32_t resumes;  /* the launch before was of the same step */
     /* Each frame has a tree of boxes over its runs, in which node n's first child is 8 n + 1. The
      * runs follow its `frame_nodes` nodes in that numbering. */
     int32_t frame_runs, frame_nodes;

@@ -113,3 +113,24 @@ Test(races, leashed_cords_give_the_same_bytes_everywhere)
         "[[1,-9,0],[-1,-9,1],[-1,-9,-1],[0,20,0]]]},'faces':[[0,1,3],[1,2,3],[2,0,3]]}";
     expect_same_bytes_everywhere(NULL, WRAP_REQUEST, guide, cone, "'tighten':true,'points':8");
 }
+
+Test(cord_shots, the_rest_frame_alone_is_as_it_is_in_the_shot)
+{
+    const char *params[] = {"", "'width':0.3", "'radius':0.1,'length':9", "'preset':'rope'",
+                            "'tighten':true,'history':false,'length':9,'elasticity':1"};
+    const char *guide = helix_guide((Helix){.radius = 2, .turns = 2, .rise = 1, .steps = 12});
+    for (int i = 0; i < COUNT_OF(params); i++) {
+        Run *runs[2];
+        for (int end = 1; end <= 2; end++)
+            runs[end - 1] = run_ok(NULL, "{'frames':{'start':1,'end':%d},%s", end,
+                                   TEXT(WRAP_REQUEST, guide, prism(12, 1, -3, 9), params[i]) + 1);
+        const Array *us[2];
+        for (int run = 0; run < 2; run++)
+            us[run] = result_attribute(runs[run], "curves", DOMAIN_POINT, "u");
+        Line alone = cord_line(runs[0], 0), first = cord_line(runs[1], 0);
+        cr_assert_eq(alone.count, first.count);
+        cr_expect_arr_eq(alone.points, first.points, alone.count * sizeof(Vec3d), "%s", params[i]);
+        cr_expect_arr_eq(array_floats(us[0], 0), array_floats(us[1], 0),
+                         alone.count * sizeof(float), "%s", params[i]);
+    }
+}

@@ -148,6 +148,9 @@ bool cord_find_routes(const Batch *batch, int first_task, int count, const Histo
                       Error *error);
 bool cord_lay_cords(const Batch *batch, int first_task, int count, Error *error);
 
+/* Writes out the cords that were last made, with the `u` that their tasks now ask for. */
+void cord_write_again(const Batch *batch, int count);
+
 void cord_history_start(const Batch *batch, History *history);
 bool cord_history_step(Batch *batch, History *history, int frame, Error *error);
 

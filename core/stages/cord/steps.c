@@ -237,3 +237,10 @@ bool cord_lay_cords(const Batch *batch, int first_task, int count, Error *error)
         return false;
     return run_step(batch, FINISH_START, layout, count, error);
 }
+
+void cord_write_again(const Batch *batch, int count)
+{
+    CordBatch layout = batch->layout;
+    layout.are_made = true;
+    launch_step(batch, FINISH_START, layout, count);
+}

@@ -110,6 +110,7 @@ typedef struct {
     History history;
     Summary summary;
     const CordFrame *reported; /* the last frame that the report covers, or the one before it */
+    bool holds_rest;           /* the batch still has the cords that were measured */
     Array points, normals, us, lengths, torn;
 } Wrap;
 
@@ -292,6 +293,7 @@ static bool start_at_rest(Wrap *wrap, Error *error)
             return false;
     }
     measure_texture(wrap);
+    wrap->holds_rest = !wrap->batch.has_history && !wrap->guides.torn;
     if (wrap->batch.has_history)
         cord_history_start(&wrap->batch, &wrap->history);
     return true;
@@ -369,6 +371,30 @@ static bool fill_batch(Wrap *wrap, Frames frames, int next, int *count, Error *e
     return true;
 }
 
+/* The cords that were measured had no length of their own to keep. */
+static bool is_made_already(const Wrap *wrap, int count)
+{
+    const CordFrame *frame = wrap->batch.frames;
+    bool is_same = wrap->holds_rest && count == 1 &&
+                   frame->frame == wrap->context->shot->rest_frame &&
+                   (!wrap->batch.workspaces || frame->task_count <= wrap->batch.workspaces);
+    for (int task = 0; is_same && task < frame->task_count; task++)
+        is_same = frame->tasks[task].elasticity == 1;
+    return is_same;
+}
+
+static bool run_batch(Wrap *wrap, int count, double latest, Error *error)
+{
+    Batch *batch = &wrap->batch;
+    bool is_made = is_made_already(wrap, count);
+    wrap->holds_rest = false;
+    if (!is_made)
+        return batch->has_history ? cord_history_run(batch, &wrap->history, latest, error)
+                                  : cord_batch_run(batch, count, error);
+    cord_write_again(batch, cord_batch_send(batch, 1));
+    return cord_batch_fetch(batch, 1, error);
+}
+
 static bool advance(StageContext *context, Frames frames, Error *error)
 {
     Wrap *wrap = context->model;
@@ -376,8 +402,7 @@ static bool advance(StageContext *context, Frames frames, Error *error)
     double latest = fmax(floor(frames.at[0]), context->shot->start);
     for (int next = 0, count; next < frames.count;) {
         if (!fill_batch(wrap, frames, next, &count, error) ||
-            !(batch->has_history ? cord_history_run(batch, &wrap->history, latest, error)
-                                 : cord_batch_run(batch, count, error)))
+            !run_batch(wrap, count, latest, error))
             return false;
         for (int slot = 0; slot < count; slot++)
             if (batch->frames[slot].frame == frames.at[next])
