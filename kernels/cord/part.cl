@@ -38,6 +38,9 @@ FUNC void weigh_strands(const Tangle *tangle, const Cord *cord, int task, int se
     Strand own = strand_of(tangle, cord, task, segment);
     GLOBAL Coil *coil = strand_coil(&own, 0);
     int kept = 0;
+    Bed bed;
+    if (cord->is_lowered)
+        bed_start(&bed);
     for (int i = 0; i < coil->touch_count; i++) {
         Touch touch = coil->touches[i];
         Strand other = strand_of(tangle, cord, touch.task, touch.other);
@@ -49,7 +52,7 @@ FUNC void weigh_strands(const Tangle *tangle, const Cord *cord, int task, int se
         }
         if (!is_flat && !is_later && touch.task == task)
             continue;
-        bool asks = is_flat                ? part_flat(cord, &meeting, is_later, &touch)
+        bool asks = is_flat                ? part_flat(cord, &meeting, is_later, &bed, &touch)
                     : cord->task.width > 0 ? part_flat_aside(cord, &meeting, &touch)
                                            : part_round(cord, &meeting, may_pass, &touch);
         if (!asks)
@@ -61,6 +64,8 @@ FUNC void weigh_strands(const Tangle *tangle, const Cord *cord, int task, int se
         coil->touches[kept++] = touch;
     }
     coil->touch_count = kept;
+    if (cord->is_lowered)
+        rest_on_bed(cord, &bed, coil);
 }
 
 KERNEL start_parting(int item, CordBatch batch, GLOBAL const CordTask *tasks,
@@ -216,8 +221,11 @@ KERNEL find_homes(int item, CordBatch batch, GLOBAL const CordTask *tasks,
     for (int i = share.first; i < share.end; i++) {
         GLOBAL Coil *coil = &cells[cord.task.first_vertex + i].coil;
         feel_mesh(&cord, coil, cord.path.at[i].point);
-        if (cord.is_lowered)
+        if (cord.is_lowered) {
+            coil->level_side = vec3_scale(ribbon_side(&cord, i), 2 / cord.task.width);
             coil->facing = vec3_unit_or(coil->spring.value, cord.path.at[i].normal);
+            coil->lean = coil->edge_lifts[0] = coil->edge_lifts[1] = 0;
+        }
         find_home(&cord, guide_trail(tasks + item / lanes, guides), coil);
     }
 }

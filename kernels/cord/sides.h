@@ -97,6 +97,19 @@ typedef struct {
     bool is_guided; /* and the guides said so */
 } Side;
 
+/* The way out from two guides that wind round the mesh, where `outward` is the way out from that.
+ * Along the normal of a slope, the guide that is further down it would seem to be the outer. */
+FUNC Vec3 out_from_guides(const Meeting *meeting, Vec3 outward)
+{
+    GLOBAL const Coil *later = strand_coil(&meeting->later, 0),
+                      *earlier = strand_coil(&meeting->earlier, 0);
+    Vec3 out = vec3_lerp(vec3_cross(later->heading, later->winding),
+                         vec3_cross(earlier->heading, earlier->winding), 0.5f);
+    float agreement = vec3_dot(out, outward);
+    out = vec3_scale(out, agreement < 0 ? -1 : 1);
+    return vec3_unit_or(vec3_lerp(outward, out, smoothstep_f(4 * abs_f(agreement) - 1)), outward);
+}
+
 /* Chooses between `across`, a unit vector, and its opposite. */
 ROUTINE Side choose_side(const Cord *cord, const Meeting *meeting, Vec3 across)
 {
@@ -111,6 +124,12 @@ ROUTINE Side choose_side(const Cord *cord, const Meeting *meeting, Vec3 across)
                   0.25f * vec3_length(vec3_reject(vec3_sub(later, earlier), axis)) +
                   0.01f * cord->clearance;
     float height = vec3_dot(guides_offset(meeting), axis);
+    /* Ribbons overlap for a long way, and must keep one order all along it. */
+    if (cord->task.width > 0 && abs_f(facing) > 0.3f) {
+        Vec3 out = out_from_guides(meeting, axis);
+        height = vec3_dot(guides_offset(meeting), out);
+        doubt += 0.25f * vec3_length(vec3_reject(guides_offset(meeting), out));
+    }
     Side side = {across, abs_f(height) > doubt};
     if (!side.is_guided) {
         Vec3 lift = vec3_sub(strand_home(&meeting->later, meeting->later_along), later);

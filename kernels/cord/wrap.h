@@ -187,6 +187,9 @@ typedef struct {
     float on_guide;        /* roughly where that is, in samples */
     Vec3 facing;           /* a ribbon's normal, smoothed */
     float headroom;        /* and the most that it may be lifted */
+    Vec3 level_side;       /* the way across it before it leaned, */
+    float lean;            /* and the slope of that lean */
+    float edge_lifts[2];   /* that its segment needs, to lie on the ribbons under it */
     float clearance;       /* that the segment had from the mesh when it last looked, */
     float drift;           /* and how far it has moved since */
     int32_t touch_count, wall_count;

@@ -133,6 +133,53 @@ Test(cord_strands, a_bandage_lies_in_layers)
     }
 }
 
+/* The furthest that the middle of a cord is from the collider, leaving out its two tails. */
+static double greatest_height(const Run *run, int cord, int key)
+{
+    Line line = nth_cord_line(run, cord, key);
+    Soup collider = soup_of(run, "collider", key);
+    double most = 0;
+    for (int point = line.count / 8; point < 7 * line.count / 8; point += 4)
+        most = fmax(most, line_clearance((Line){2, line.points + point}, collider, 0.1));
+    return most;
+}
+
+/* Alone, a ribbon is up to five thicknesses off this post, where it bridges the flutes. */
+Test(cord_strands, ribbons_that_overlap_on_a_turned_post_stay_close_to_it)
+{
+    const struct {
+        int guides, turns;
+        double width, sway;
+        const char *params;
+    } cases[] = {{2, 4, 0.09, 0, ""}, {2, 3, 0.15, 0, ""},   {1, 8, 0.13, 0, ""},
+                 {3, 3, 0.09, 0, ""}, {2, 4, 0.11, 0.8, ""}, {2, 4, 0.09, 0, ",'tighten':true"}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        int keys = cases[i].sway > 0 ? 2 : 1;
+        Run *run = run_ok(NULL,
+                          "{'frames':{'start':1,'end':%d},'outputs':['curves','collider','ribbons'],"
+                          "'stages':[{'kind':'sample.post','params':{'columns':24,'rows':24,"
+                          "'guides':%d,'turns':%d,'sway':{'frames':[1,2],'values':[0,%g]}}},"
+                          "{'kind':'cord.wrap','params':{'width':%g%s}},{'kind':'curves.ribbons'}]}",
+                          keys, cases[i].guides, cases[i].turns, cases[i].sway, cases[i].width,
+                          cases[i].params);
+        Soup ribbons = soup_of(run, "ribbons", keys - 1);
+        cr_expect_eq(soup_self_crossings(ribbons), 0, "case %d", i);
+        cr_expect_eq(soup_crossings(ribbons, soup_of(run, "collider", keys - 1)), 0, "case %d", i);
+        for (int cord = 0; cord < cases[i].guides; cord++) {
+            double layers = greatest_height(run, cord, keys - 1) / (0.02 * cases[i].width);
+            cr_expect_lt(layers, 10, "case %d, cord %d: %g", i, cord, layers);
+        }
+    }
+}
+
+Test(cord_strands, a_long_bandage_is_no_thicker_at_its_end)
+{
+    Run *run = wrap(helix_guide((Helix){.radius = 3, .turns = 12, .rise = 3.6, .steps = 24}),
+                    prism(48, 1, -3, 9), "'width':0.5");
+    cr_expect_eq(soup_self_crossings(soup_of(run, "ribbons", 0)), 0);
+    cr_expect_lt(greatest_height(run, 0, 0), 3 * 0.02 * 0.5);
+}
+
 Test(cord_strands, a_part_that_is_cut_off_pushes_nothing)
 {
     const char *guides =
