@@ -16,8 +16,10 @@ struct ArenaBlock {
     void *mapping;
     size_t mapped;
     size_t room; /* in a mapped block, with this header */
-    bool is_spilled;
+    bool is_spilled, is_untouched;
 };
+
+typedef enum { UNFILLED, ZEROED, UNTOUCHED } Filling;
 
 #define ALIGNMENT ((size_t)64)
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -28,10 +30,6 @@ _Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "the header takes one alignment 
 #else
 #define MAP_LARGE_BLOCKS true
 #endif
-
-/* A mapping's last part is faulted in as small pages, which is much of one just over a huge page.
- */
-static size_t least_mapped = HUGE_PAGE;
 
 static char *next_huge_page(char *address)
 {
@@ -99,9 +97,9 @@ void spare_blocks_keep_small_ones(void)
 }
 
 /* The advice holds only for addresses that the heap already has, so it is grown first. */
-void heap_prefer_huge_pages(void)
+void heap_prefer_huge_pages(SpareBlocks *spares)
 {
-    least_mapped = 2 * HUGE_PAGE - ALIGNMENT;
+    spares->has_huge_heap = true;
     mallopt(M_TOP_PAD, 128 * HUGE_PAGE);
     char *start = sbrk(0);
     void *volatile grown = malloc(HUGE_PAGE);
@@ -122,9 +120,12 @@ static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
     spares->held += block->room;
 }
 
-static ArenaBlock *new_block(size_t bytes, bool zeroed, const Budget *budget)
+static ArenaBlock *new_block(size_t bytes, Filling filling, const Budget *budget)
 {
-    SpareBlocks *spares = budget->spares;
+    SpareBlocks *spares = filling == UNTOUCHED ? NULL : budget->spares;
+    bool zeroed = filling != UNFILLED;
+    /* A mapping's last part is faulted in as small pages, which is much of a short one. */
+    size_t least_mapped = spares && spares->has_huge_heap ? 2 * HUGE_PAGE - ALIGNMENT : HUGE_PAGE;
     if (!MAP_LARGE_BLOCKS || bytes < least_mapped) {
         void *block = NULL;
         return posix_memalign(&block, ALIGNMENT, bytes) == 0
@@ -149,16 +150,17 @@ static void *refuse(Budget *budget, double bytes)
     return NULL;
 }
 
-static void *add_block(Arena *arena, size_t bytes, size_t charge, bool zeroed)
+static void *add_block(Arena *arena, size_t bytes, size_t charge, Filling filling)
 {
     Budget *budget = arena->budget;
     size_t room = budget->limit - budget->used;
     if (budget->failed || ++budget->allocations == budget->fail_at || room < ALIGNMENT ||
         charge > room - ALIGNMENT || charge > SIZE_MAX / 2)
         return refuse(budget, (double)charge);
-    ArenaBlock *block = new_block(ALIGNMENT + bytes, zeroed, budget);
+    ArenaBlock *block = new_block(ALIGNMENT + bytes, filling, budget);
     if (!block)
         return refuse(budget, (double)charge);
+    block->is_untouched = filling == UNTOUCHED;
     block->older = arena->newest;
     block->charged = ALIGNMENT + charge;
     arena->newest = block;
@@ -167,27 +169,27 @@ static void *add_block(Arena *arena, size_t bytes, size_t charge, bool zeroed)
         budget->peak = budget->used;
     if (budget->spares && budget->spares->held > budget->limit - budget->used)
         spare_blocks_trim(budget->spares, budget->limit - budget->used);
-    if (!zeroed && budget->junk)
+    if (filling == UNFILLED && budget->junk)
         memset((char *)block + ALIGNMENT, budget->junk, bytes);
     return (char *)block + ALIGNMENT;
 }
 
-static void *add_items(Arena *arena, size_t count, size_t item_size, bool zeroed)
+static void *add_items(Arena *arena, size_t count, size_t item_size, Filling filling)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, item_size, &bytes))
         return refuse(arena->budget, (double)count * (double)item_size);
-    return add_block(arena, bytes, bytes, zeroed);
+    return add_block(arena, bytes, bytes, filling);
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t item_size)
 {
-    return add_items(arena, count, item_size, true);
+    return add_items(arena, count, item_size, ZEROED);
 }
 
 void *arena_unfilled(Arena *arena, size_t count, size_t item_size)
 {
-    return add_items(arena, count, item_size, false);
+    return add_items(arena, count, item_size, UNFILLED);
 }
 
 /* The disk must also have room for the copy that is stored. Space is claimed now, since a mapping
@@ -207,7 +209,7 @@ static void *map_file(const Budget *budget, size_t bytes)
     return mapping;
 }
 
-void *arena_spillable(Arena *arena, size_t count, size_t item_size)
+void *arena_spillable(Arena *arena, size_t count, size_t item_size, bool is_mostly_zero)
 {
     Budget *budget = arena->budget;
     double wanted = (double)count * (double)item_size, cap = (double)budget->limit;
@@ -216,7 +218,7 @@ void *arena_spillable(Arena *arena, size_t count, size_t item_size)
         wanted >= (double)HUGE_PAGE && (double)budget->spilled + wanted <= SPILL_CAPS * cap)
         mapping = map_file(budget, ALIGNMENT + count * item_size);
     if (mapping == MAP_FAILED)
-        return arena_unfilled(arena, count, item_size);
+        return add_items(arena, count, item_size, is_mostly_zero ? UNTOUCHED : UNFILLED);
     ArenaBlock *block = mapping;
     *block = (ArenaBlock){arena->newest, 0, mapping, ALIGNMENT + count * item_size, 0, true};
     arena->newest = block;
@@ -226,7 +228,7 @@ void *arena_spillable(Arena *arena, size_t count, size_t item_size)
 
 bool arena_charge(Arena *arena, size_t bytes)
 {
-    return add_block(arena, 0, bytes, true) != NULL;
+    return add_block(arena, 0, bytes, ZEROED) != NULL;
 }
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size)
@@ -296,7 +298,8 @@ void arena_release(Arena *arena, ArenaMark mark)
         arena->budget->used -= block->charged;
         arena->budget->spilled -= block->is_spilled ? block->mapped : 0;
         if (block->mapping)
-            unmap_block(block->is_spilled ? NULL : arena->budget->spares, block);
+            unmap_block(block->is_spilled || block->is_untouched ? NULL : arena->budget->spares,
+                        block);
         else
             free(block);
     }

@@ -16,6 +16,7 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct {
     size_t held;
     ArenaBlock *newest;
+    bool has_huge_heap;
     /* Optional: zeroes memory on several threads. */
     void (*clear)(void *threads, void *memory, size_t bytes);
     void *threads;
@@ -29,7 +30,7 @@ void spare_blocks_trim(SpareBlocks *spares, size_t most);
 void spare_blocks_keep_small_ones(void);
 
 /* For a process that runs one job and ends: faults in those smaller blocks as huge pages too. */
-void heap_prefer_huge_pages(void);
+void heap_prefer_huge_pages(SpareBlocks *spares);
 
 /* One cap, shared by a job's arenas. Start it as {.limit = bytes}. */
 typedef struct {
@@ -67,9 +68,10 @@ void *arena_unfilled(Arena *arena, size_t count, size_t item_size);
 #define ARENA_UNFILLED(arena, Type, count) ((Type *)arena_unfilled(arena, count, sizeof(Type)))
 
 /* The same, for a result that is written once and read once. Past a quarter of the cap it goes to a
- * nameless file, if there is room, and up to SPILL_CAPS times the cap is then not charged. */
+ * nameless file, if there is room, and up to SPILL_CAPS times the cap is then not charged. One that
+ * is mostly zero is zeroed, in pages that cost nothing until they are written. */
 #define SPILL_CAPS 8
-void *arena_spillable(Arena *arena, size_t count, size_t item_size);
+void *arena_spillable(Arena *arena, size_t count, size_t item_size, bool is_mostly_zero);
 
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t item_size);
 char *arena_text(Arena *arena, const char *text, size_t length);

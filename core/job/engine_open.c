@@ -101,8 +101,9 @@ bool engine_keep(Engine *engine, const Geometry *geometry, Error *error)
     for (int i = 0; !engine->is_live && i < geometry_array_count(geometry); i++) {
         Series *series = series_of(geometry_array(geometry, i));
         if (series && !series->home)
-            series->home = arena_spillable(engine->job->arena, array_sample_bytes(&series->array),
-                                           (size_t)engine->job->output_frames.count);
+            series->home =
+                arena_spillable(engine->job->arena, array_sample_bytes(&series->array),
+                                (size_t)engine->job->output_frames.count, series->is_mostly_zero);
     }
     return arena_ok(engine->job->arena, error);
 }

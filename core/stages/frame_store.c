@@ -219,6 +219,13 @@ void *frame_store_write_on_host(FrameStore *store, const Array *array)
     return open_part(store, array, ON_HOST)->host;
 }
 
+bool frame_store_is_cleared(const FrameStore *store, const Array *array)
+{
+    const Series *series = series_of(array);
+    return series && series->is_mostly_zero && store->open->parts[series->index].is_home &&
+           strcmp(device_id(store->device), "cpu") == 0;
+}
+
 RangeCheck frame_store_leave_check(FrameStore *store, const Array *array, int first)
 {
     size_t numbers = (size_t)(array->count - first) * (size_t)array->width;

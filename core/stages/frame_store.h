@@ -18,7 +18,8 @@ typedef struct Series {
     FrameStore *store;
     int index;
     Array array;
-    float limit; /* on the size of its numbers */
+    float limit;         /* on the size of its numbers */
+    bool is_mostly_zero; /* so its home starts as zeros */
     /* If the job returns it: room for the returned frames, into which they are made directly. */
     void *home;
     size_t kept_at; /* where its frames are in the stage's file for reuse */
@@ -64,6 +65,9 @@ bool frame_store_open(FrameStore *store, const int *keys, int count, int first_r
                       double spent_before, Error *error);
 Buffer *frame_store_write_on_device(FrameStore *store, const Array *array);
 void *frame_store_write_on_host(FrameStore *store, const Array *array);
+
+/* Whether kernels find zeros in the open frames of an array that is_mostly_zero. */
+bool frame_store_is_cleared(const FrameStore *store, const Array *array);
 
 /* For a kernel that checks what it writes while that is at hand: leaves it the open frame's
  * elements from `first` on. It must do as check_range does, and mark the store's `faults`. */

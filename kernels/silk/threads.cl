@@ -241,53 +241,62 @@ KERNEL silk_step_threads(int item, SilkStep step, Hanging hanging, Tiling tiling
         step_chains(web, obstacle_of(OBSTACLE_PARAMETERS), step, sweep, &tile, are_chains);
 }
 
-/* `points` and `torn` start at the tile's first point. Returns whether any was out of range. */
+/* `points` starts at the tile's first point. Returns whether any was out of range. */
 FUNC bool write_tile(const Web *web, const Tile *tile, Writing writing, bool has_chains,
-                     GLOBAL float *points, GLOBAL int32_t *torn)
+                     GLOBAL float *points)
 {
     GLOBAL const Thread *threads = web->knit.threads + tile->first;
     int start = threads->first_point, count = threads[tile->count].first_point - start;
     store_tile(web, tile, points);
-    for (int point = 0; point < count && writing.has_torn; point++)
-        torn[point] = 0;
     for (int i = 0; i < tile->count && has_chains; i++) {
         int end = web->flags[tile->first + i] & IS_CHAIN ? threads[i + 1].first_point : 0;
-        for (int point = threads[i].first_point; point < end; point++) {
+        for (int point = threads[i].first_point; point < end; point++)
             vec3_store(points, point - start, vec3_load(web->points, point));
-            if (writing.has_torn)
-                torn[point - start] = web->torn[point];
-        }
     }
     return (has_chains || !tile_is_within(tile, writing.check.limit)) &&
            range_clear(points, 0, 3 * (int64_t)count, 1, writing.check.limit);
 }
 
 FUNC bool stream_tile(const Web *web, const Tile *tile, Writing writing, bool has_chains,
-                      GLOBAL float *points, GLOBAL int32_t *torn)
+                      GLOBAL float *points)
 {
     GLOBAL const Thread *threads = web->knit.threads + tile->first;
     size_t start = (size_t)threads->first_point;
     points += 3 * start;
-    torn += writing.has_torn ? start : 0;
 #if CAN_STREAM
     size_t count = (size_t)threads[tile->count].first_point - start;
     if (writing.streams && count <= STAGED_POINTS) {
         float staged_points[3 * STAGED_POINTS];
-        int32_t staged_torn[STAGED_POINTS];
-        bool is_out = write_tile(web, tile, writing, has_chains, staged_points, staged_torn);
+        bool is_out = write_tile(web, tile, writing, has_chains, staged_points);
         stream_words(points, staged_points, 3 * count);
-        stream_words(torn, staged_torn, writing.has_torn ? count : 0);
         return is_out;
     }
 #endif
-    return write_tile(web, tile, writing, has_chains, points, torn);
+    return write_tile(web, tile, writing, has_chains, points);
+}
+
+/* `all` has the flags of all its threads, and `loose` starts at the first. */
+FUNC void write_tears(const Web *web, const Tile *tile, bool is_cleared, int all,
+                      GLOBAL int32_t *torn, GLOBAL int32_t *loose)
+{
+    GLOBAL const Thread *threads = web->knit.threads + tile->first;
+    GLOBAL const int32_t *flags = web->flags + tile->first;
+    int count = tile->count, stop = is_cleared ? 0 : threads[count].first_point;
+    for (int point = threads->first_point; point < stop; point++)
+        torn[point] = 0;
+    for (int i = 0; i < count && (!is_cleared || all & (LOOSE_FIRST | LOOSE_LAST)); i++)
+        loose[i] = flags[i] & (LOOSE_FIRST | LOOSE_LAST);
+    for (int i = 0; i < count && all & IS_CHAIN; i++) {
+        int end = flags[i] & IS_CHAIN ? threads[i + 1].first_point : 0;
+        for (int point = threads[i].first_point; point < end; point++)
+            if (web->torn[point])
+                torn[point] = web->torn[point];
+    }
 }
 
 /* A write to a line that is not at hand holds up every write after it. These are the next tile's
  * rows, and the lines that it shares with this one. */
-FUNC void fetch_for_writing(const Web *web, const Tile *tile, Writing writing,
-                            GLOBAL const float *points, GLOBAL const int32_t *torn,
-                            GLOBAL const int32_t *loose)
+FUNC void fetch_for_writing(const Web *web, const Tile *tile, GLOBAL const float *points)
 {
     size_t next = (size_t)tile->first + (size_t)tile->count, row = 4 * (size_t)tile->count;
     if (next + (size_t)tile->count > web->knit.count)
@@ -295,10 +304,6 @@ FUNC void fetch_for_writing(const Web *web, const Tile *tile, Writing writing,
     fetch_early(web->flags + next, row);
     fetch_early(web->stretches + next, row);
     fetch_early(points + 3 * (size_t)web->knit.threads[next].first_point, 1);
-    if (writing.has_torn) {
-        fetch_early(torn + web->knit.threads[next].first_point, 1);
-        fetch_early(loose + tile->count, row);
-    }
 }
 
 /* Writes the last generation into a frame, straight after its step if that is still to be taken. It
@@ -338,8 +343,7 @@ KERNEL silk_write_threads(int item, SilkStep step, Hanging hanging, Tiling tilin
                havens,
                0,
                tile_joints(joints, threads, hanging, &tile)};
-    frame_loose += writing.has_torn ? hanging.first_curve + tile.first : 0;
-    fetch_for_writing(&web, &tile, writing, frame_points, frame_torn, frame_loose);
+    fetch_for_writing(&web, &tile, frame_points);
     Sweep still = {{0, 0, 0}, {0, 0, 0}, 0};
     int are_chains[TILE], all = 0;
     step.is_coupled = false;
@@ -348,8 +352,9 @@ KERNEL silk_write_threads(int item, SilkStep step, Hanging hanging, Tiling tilin
                     still, &tile, are_chains);
     for (int i = 0; i < tile.count; i++)
         all |= flags[tile.first + i];
-    for (int i = 0; i < tile.count && writing.has_torn; i++)
-        frame_loose[i] = flags[tile.first + i] & (LOOSE_FIRST | LOOSE_LAST);
-    if (stream_tile(&web, &tile, writing, (all & IS_CHAIN) != 0, frame_points, frame_torn))
+    if (writing.has_torn)
+        write_tears(&web, &tile, writing.is_cleared, all, frame_torn,
+                    frame_loose + hanging.first_curve + tile.first);
+    if (stream_tile(&web, &tile, writing, (all & IS_CHAIN) != 0, frame_points))
         range_mark(faults, item % writing.check.strips, writing.check);
 }

@@ -11,17 +11,18 @@
 #define USUAL_SEGMENTS 6
 
 typedef struct {
-    int32_t threads; /* in all */
-    int32_t size;    /* threads to an item */
-    int32_t is_lazy; /* the points of those that stay hung are not stored */
+    int32_t threads;  /* in all */
+    int32_t size;     /* threads to an item */
+    int32_t is_lazy;  /* the points of those that stay hung are not stored */
     int32_t is_usual; /* all have USUAL_SEGMENTS */
 } Tiling;
 
 typedef struct {
     RangeCheck check;
-    int32_t steps;    /* first */
-    int32_t has_torn; /* and `loose` */
-    int32_t streams;  /* the frame is too large for a cache */
+    int32_t steps;      /* first */
+    int32_t has_torn;   /* and `loose` */
+    int32_t is_cleared; /* those two, whose zeros are then left untouched */
+    int32_t streams;    /* the frame is too large for a cache */
 } Writing;
 
 /* A parabola, wherever it is: its chord's level part and fall, and four times its depth. */

@@ -226,11 +226,12 @@ KERNEL silk_gather_census(int item, float frame, GLOBAL const Census *strips, GL
     record[item] = now;
 }
 
-KERNEL silk_write_loose(int curve, int base_curves, GLOBAL const int32_t *flags,
+KERNEL silk_write_loose(int curve, int base_curves, int is_cleared, GLOBAL const int32_t *flags,
                         GLOBAL int32_t *loose)
 {
-    loose[curve] =
-        curve < base_curves ? 0 : flags[curve - base_curves] & (LOOSE_FIRST | LOOSE_LAST);
+    int ends = curve < base_curves ? 0 : flags[curve - base_curves] & (LOOSE_FIRST | LOOSE_LAST);
+    if (ends || !is_cleared)
+        loose[curve] = ends;
 }
 
 KERNEL silk_add_tears(int point, GLOBAL const int32_t *given, GLOBAL int32_t *torn)

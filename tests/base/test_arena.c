@@ -68,15 +68,29 @@ Test(arena, a_large_result_spills_to_a_file_up_to_a_limit)
     Budget budget = {.limit = cap, .spill_folder = "."};
     Arena arena = {.budget = &budget};
     for (int i = 0; i < SPILL_CAPS / 2 - 1; i++) {
-        unsigned char *bytes = arena_spillable(&arena, 2, cap);
+        unsigned char *bytes = arena_spillable(&arena, 2, cap, false);
         cr_assert(bytes && (uintptr_t)bytes % 64 == 0);
         memset(bytes, 7, 2 * cap);
     }
     cr_expect_eq(budget.used, 0);
-    cr_expect_null(arena_spillable(&arena, 3, cap));
+    cr_expect_null(arena_spillable(&arena, 3, cap, false));
     arena_free(&arena);
     cr_expect_eq(budget.spilled, 0);
 
     budget = (Budget){.limit = cap, .spill_folder = ".", .min_free = UINT64_MAX / 2};
-    cr_expect_null(arena_spillable(&arena, 2, cap));
+    cr_expect_null(arena_spillable(&arena, 2, cap, false));
+}
+
+Test(arena, a_result_that_is_mostly_zero_holds_nothing_of_an_earlier_job)
+{
+    SpareBlocks spares = {0};
+    for (size_t size = 1000; size < 10000000; size *= 70) {
+        Arena arena = {.budget = &(Budget){.limit = SIZE_MAX, .spares = &spares, .junk = 7}};
+        memset(arena_spillable(&arena, size, 1, false), 1, size);
+        arena_free(&arena);
+        const unsigned char *bytes = arena_spillable(&arena, size, 1, true);
+        cr_expect(bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+        arena_free(&arena);
+    }
+    spare_blocks_trim(&spares, 0);
 }

@@ -97,7 +97,7 @@ static Status save(Attempt *attempt, Devices *devices)
 Status attempt_run(LocalJob *local, Pulse *pulse)
 {
     spare_blocks_keep_small_ones();
-    heap_prefer_huge_pages();
+    heap_prefer_huge_pages(local->job.arena->budget->spares);
     Error error;
     Attempt attempt = {local, pulse, clock_seconds(), {local->job.arena}};
     Devices *devices = NULL;

@@ -2,6 +2,7 @@
 #include "silk_base_kernels.h"
 #include "silk_threads_kernels.h"
 #include "silk_watch_kernels.h"
+#include "stages/frame_store.h"
 #include "stages/web/silk/solver.h"
 #include "strands/handover.h"
 #include "web_hang_kernels.h"
@@ -78,6 +79,9 @@ static void allocate(SilkSolver *silk)
                     (size_t)silk->base.step.nodes * sizeof(Vec3));
     if (silk->simulation->following.tears && silk->table->count)
         silk->loose = stage_attribute(context, web, DOMAIN_CURVE, "loose", VALUE_INT, 1, true);
+    Series *torn = series_of(&silk->simulation->following.torn), *loose = series_of(&silk->loose);
+    if (torn && loose)
+        torn->is_mostly_zero = loose->is_mostly_zero = true;
 }
 
 bool silk_new(StageContext *context, Simulation *simulation, const ThreadTable *table,
@@ -325,11 +329,16 @@ void silk_write(SilkSolver *silk)
     Buffer *torn = following->tears ? stage_output(context, &following->torn) : NULL;
     Buffer *loose = torn && table->count ? stage_output(context, &silk->loose) : NULL;
     device_copy(context->device, points, 0, silk->points, 0, kept * sizeof(Vec3));
-    if (torn)
+    bool is_cleared = loose && frame_store_is_cleared(context->store, &following->torn) &&
+                      frame_store_is_cleared(context->store, &silk->loose);
+    launch_find_tears(context->device, TEAR_STRIPS, (int)kept, silk->torn, silk->threads.tears);
+    launch_gather_tears(context->device, 1, silk->threads.tears);
+    if (torn && (!is_cleared || device_when(context->device, silk->threads.tears, 0)))
         device_copy(context->device, torn, 0, silk->torn, 0, kept * sizeof(int32_t));
+    device_always(context->device);
     if (loose)
         launch_silk_write_loose(context->device, table->hanging.first_curve + first,
-                                table->hanging.first_curve, silk->threads.flags, loose);
-    silk_threads_write(silk, points, torn, loose);
+                                table->hanging.first_curve, is_cleared, silk->threads.flags, loose);
+    silk_threads_write(silk, points, torn, loose, is_cleared);
     silk_catch_up(silk);
 }

@@ -125,7 +125,8 @@ void silk_threads_step_parents(SilkSolver *silk, SilkStep step);
 void silk_threads_catch_up(SilkSolver *silk);
 void silk_threads_measure(SilkSolver *silk, Measuring measuring);
 /* From `first_lazy` on. `torn` and `loose` are NULL if nothing can tear. */
-void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose);
+void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose,
+                        bool is_cleared);
 
 /* census.c */
 void silk_census_new(SilkSolver *silk);

@@ -272,7 +272,8 @@ void silk_threads_measure(SilkSolver *silk, Measuring measuring)
     }
 }
 
-void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose)
+void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose,
+                        bool is_cleared)
 {
     const StageContext *context = silk->context;
     const ThreadTable *table = silk->table;
@@ -283,11 +284,8 @@ void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *
     const Array *written = &context->outputs[0].points;
     int kept = table->records[threads->first_lazy].first_point;
     Writing writing = {frame_store_leave_check(context->store, written, kept),
-                       silk->progress.owes_step, torn != NULL, written->count > MOST_CACHED_POINTS};
-    if (writing.steps) {
-        launch_find_tears(context->device, TEAR_STRIPS, kept, silk->torn, threads->tears);
-        launch_gather_tears(context->device, 1, threads->tears);
-    }
+                       silk->progress.owes_step, torn != NULL, is_cleared,
+                       written->count > MOST_CACHED_POINTS};
     Hanging hanging = table->hanging;
     for (hanging.end_thread = threads->first_lazy; next_launch(table, &hanging);) {
         Tiling tiling = choose_tiling(silk, hanging);
