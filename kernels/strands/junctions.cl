@@ -172,10 +172,8 @@ FUNC PivotRoot pivot_root(GLOBAL RowPair *column, int rows)
     return root;
 }
 
-FUNC void finish_pivot(GLOBAL RowPair *column, int rows)
+FUNC void finish_pivot(GLOBAL RowPair *column, int rows, PivotRoot root)
 {
-    team_sync();
-    PivotRoot root = pivot_root(column, rows);
     team_sync();
     TEAM_FOR (pair, (rows + 1) >> 1) {
         RowPair own = column[pair];
@@ -191,11 +189,11 @@ FUNC void finish_pivot(GLOBAL RowPair *column, int rows)
     team_sync();
 }
 
-FUNC void eliminate_pivots(JunctionFront front, Factoring all, Ends ends)
+FUNC void start_pivots(JunctionFront front, Ends ends, GLOBAL float *factor)
 {
     Float8 zero = splat8(-0.0f); /* with +0, gcc would call memset for a few bytes */
     for (int pivot = 0; pivot < front.width; pivot++) {
-        GLOBAL RowPair *column = pivot_column(front, pivot, all.factor);
+        GLOBAL RowPair *column = pivot_column(front, pivot, factor);
         int rows = pivot_rows(front, pivot);
         TEAM_FOR (pair, (rows + 1) >> 1) {
             fetch_early((GLOBAL float *)(column + pair) + FLOATS_AHEAD, sizeof(RowPair));
@@ -204,15 +202,32 @@ FUNC void eliminate_pivots(JunctionFront front, Factoring all, Ends ends)
     }
     team_sync();
     TEAM_FOR (pivot, front.width)
-        add_ends(ends, front.first + pivot, (GLOBAL float *)pivot_column(front, pivot, all.factor));
-    for (int pivot = 0; pivot < front.width; pivot++)
-        add_feeds(all, front.first_row + pivot_rows(front, pivot),
-                  (GLOBAL float *)pivot_column(front, pivot, all.factor));
+        add_ends(ends, front.first + pivot, (GLOBAL float *)pivot_column(front, pivot, factor));
+}
+
+FUNC void feed_pivot(JunctionFront front, int pivot, Factoring all)
+{
+    add_feeds(all, front.first_row + pivot_rows(front, pivot),
+              (GLOBAL float *)pivot_column(front, pivot, all.factor));
+}
+
+/* A root is a long chain of divisions. A CPU spends the wait on the next pivot's feeds, or on
+ * starting the `next` front if there is one. */
+FUNC void eliminate_pivots(JunctionFront front, GLOBAL const JunctionFront *next, Factoring all,
+                           Ends ends)
+{
+    feed_pivot(front, 0, all);
     for (int pivot = 0; pivot < front.width; pivot++) {
         GLOBAL RowPair *column = pivot_column(front, pivot, all.factor);
         if (pivot)
             add_up_column(front, pivot, pivot_rows(front, pivot), true, all.factor, column);
-        finish_pivot(column, pivot_rows(front, pivot));
+        team_sync();
+        PivotRoot root = pivot_root(column, pivot_rows(front, pivot));
+        if (pivot + 1 < front.width)
+            feed_pivot(front, pivot + 1, all);
+        else if (next)
+            start_pivots(*next, ends, all.factor);
+        finish_pivot(column, pivot_rows(front, pivot), root);
     }
 }
 
@@ -316,11 +331,12 @@ TEAM_KERNEL junction_factor(int item, int first, int reach, GLOBAL const int32_t
     Factoring all = {feed_starts, feeds, targets, factor};
     Ends ends = {end_starts, own_ends, table};
     int begin = runs[first + item], end = runs[first + item + 1];
+    start_pivots(fronts[begin], ends, factor);
     for (int at = begin; at < end; at++) {
         JunctionFront front = fronts[at];
         if (first)
             fetch_feeds(all, front.first_row + front.rows, front.width);
-        eliminate_pivots(front, all, ends);
+        eliminate_pivots(front, at + 1 < end ? fronts + at + 1 : 0, all, ends);
         if (reach != REACH_PIVOTS)
             leave_columns(front, 1, front.rows, all);
     }
