@@ -48,13 +48,6 @@ FUNC RowPair pair_add(RowPair a, RowPair b)
     return sum;
 }
 
-FUNC RowPair pair_product(Float8 numbers, GLOBAL const float *multipliers)
-{
-    RowPair product = {numbers * multipliers[0], numbers * multipliers[1],
-                       numbers * multipliers[2]};
-    return product;
-}
-
 FUNC void add_row(GLOBAL float *at, Quad x, Quad y, Quad z)
 {
     QUAD_AT(at) += x;
@@ -101,22 +94,29 @@ FUNC void add_feeds(Factoring all, int index, GLOBAL float *column)
     }
 }
 
-FUNC RowPair block_product(GLOBAL const float *rows, GLOBAL const float *row)
+FUNC Float8 pair_dot(GLOBAL const float *pair, GLOBAL const float *row)
 {
-    RowPair sum = pair_add(pair_product(load8(rows), row), pair_product(load8(rows + 8), row + 8));
-    return pair_add(sum, pair_product(load8(rows + 16), row + 16));
+    return load8(pair) * row[0] + load8(pair + 8) * row[8] + load8(pair + 16) * row[16];
 }
 
 /* Over `width` pivots, adds up one or two pairs of their rows times the transpose of one row. Two
- * share the loading of that. */
+ * share the loading of that, and taken axis by axis they just fit a CPU's registers. */
 FUNC void add_up_pairs(GLOBAL const float *rows, GLOBAL const float *row, size_t stride, int width,
                        int count, bool adds, GLOBAL RowPair *to)
 {
     RowPair sums[2];
-    UNROLLED for (int i = 0; i < count; i++) sums[i] = block_product(rows + PAIR_FLOATS * i, row);
-    for (size_t at = stride; at < stride * (size_t)width; at += stride)
-        UNROLLED for (int i = 0; i < count; i++) sums[i] =
-            pair_add(sums[i], block_product(rows + at + PAIR_FLOATS * i, row + at));
+    UNROLLED for (int i = 0; i < count; i++) sums[i].x = pair_dot(rows + PAIR_FLOATS * i, row);
+    UNROLLED for (int i = 0; i < count; i++) sums[i].y = pair_dot(rows + PAIR_FLOATS * i, row + 1);
+    UNROLLED for (int i = 0; i < count; i++) sums[i].z = pair_dot(rows + PAIR_FLOATS * i, row + 2);
+    for (int pivot = 1; pivot < width; pivot++) {
+        rows += stride;
+        row += stride;
+        UNROLLED for (int i = 0; i < count; i++) sums[i].x += pair_dot(rows + PAIR_FLOATS * i, row);
+        UNROLLED for (int i = 0; i < count; i++) sums[i].y +=
+            pair_dot(rows + PAIR_FLOATS * i, row + 1);
+        UNROLLED for (int i = 0; i < count; i++) sums[i].z +=
+            pair_dot(rows + PAIR_FLOATS * i, row + 2);
+    }
     UNROLLED for (int i = 0; i < count; i++)
     {
         to[i].x = adds ? to[i].x + sums[i].x : sums[i].x;
