@@ -277,7 +277,7 @@ static double share_out(Device *device, uintptr_t kind, Work work, int items, in
     double brief = device->worked_seconds < SECONDS_WORTH_WAKING ? SECONDS_WORTH_WAKING
                                                                  : SECONDS_WORTH_SHARING;
     double start = clock_seconds();
-    if (device->works_alone) {
+    if (device->works_alone || thread_pool_size(device->pool) == 1) {
         run_rest(&work, 0, items);
         return clock_seconds() - start;
     }
@@ -292,8 +292,7 @@ static double share_out(Device *device, uintptr_t kind, Work work, int items, in
         thread_pool_run(device->pool, items - work.done, run_rest, &work);
     double seconds = clock_seconds() - start;
     /* Else work near the limit would be shared every other time, and never stay in a cache. */
-    double alone =
-        work.done < items && thread_pool_size(device->pool) > 1 ? 1.5 * seconds : seconds;
+    double alone = work.done < items ? 1.5 * seconds : seconds;
     *cost = alone / items > 0.75 * *cost ? alone / items : 0.75 * *cost;
     device->worked_seconds += seconds;
     return seconds;
