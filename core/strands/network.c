@@ -12,6 +12,9 @@
 #define WELD_LENGTH 1e-4
 #define LONGEST_DOUBLE 0.1
 
+/* Threads share the edges in this many parts, each with its own maxima. */
+#define EDGE_PARTS 64
+
 static double segment_rest(const StrandNetwork *given, int segment)
 {
     if (given->rest_lengths)
@@ -99,19 +102,42 @@ static bool connect_nodes(Network *network, Arena *arena, Error *error)
     return true;
 }
 
-static void measure_edges(const float *points, Network *network)
+typedef struct {
+    const float *points;
+    Network *network;
+    double worst[EDGE_PARTS], longest[EDGE_PARTS];
+} Measuring;
+
+static void measure_parts(void *data, int begin, int end)
 {
-    double worst = 0, longest = 0;
-    for (NetworkEdge *edge = network->edges; edge < network->edges + network->edge_count; edge++) {
-        double length =
-            vec3d_distance(vec3d_load(points, network_node_point(network, edge->nodes[0])),
-                           vec3d_load(points, network_node_point(network, edge->nodes[1])));
-        edge->given = (float)length;
-        worst = max_d(worst, fabs(length / edge->rest - 1));
-        longest = max_d(longest, edge->rest);
+    Measuring *measuring = data;
+    const Network *network = measuring->network;
+    const float *points = measuring->points;
+    int64_t count = network->edge_count;
+    for (int part = begin; part < end; part++) {
+        double worst = 0, longest = 0;
+        NetworkEdge *stop = network->edges + count * (part + 1) / EDGE_PARTS;
+        for (NetworkEdge *edge = network->edges + count * part / EDGE_PARTS; edge < stop; edge++) {
+            double length =
+                vec3d_distance(vec3d_load(points, network_node_point(network, edge->nodes[0])),
+                               vec3d_load(points, network_node_point(network, edge->nodes[1])));
+            edge->given = (float)length;
+            worst = max_d(worst, fabs(length / edge->rest - 1));
+            longest = max_d(longest, edge->rest);
+        }
+        measuring->worst[part] = worst;
+        measuring->longest[part] = longest;
     }
-    network->given_stretch = worst;
-    network->size = longest;
+}
+
+static void measure_edges(const float *points, Device *device, Network *network)
+{
+    Measuring measuring = {points, network};
+    device_parallel_for(device, EDGE_PARTS, measure_parts, &measuring);
+    for (int part = 0; part < EDGE_PARTS; part++) {
+        network->given_stretch = max_d(network->given_stretch, measuring.worst[part]);
+        network->size = max_d(network->size, measuring.longest[part]);
+    }
 }
 
 static void join_spans(Network *network)
@@ -231,8 +257,8 @@ static bool find_spans(Network *network, Arena *arena, Error *error)
     return true;
 }
 
-bool network_build(const StrandNetwork *given, const Shot *shot, Arena *arena, Network *network,
-                   Error *error)
+bool network_build(const StrandNetwork *given, const Shot *shot, Device *device, Arena *arena,
+                   Network *network, Error *error)
 {
     int segments = index_lists_total(&given->curves) - given->curves.count;
     if (segments > MAX_SEGMENTS)
@@ -252,7 +278,7 @@ bool network_build(const StrandNetwork *given, const Shot *shot, Arena *arena, N
     if (shortest <= LONGEST_DOUBLE * network->mean_edge)
         weld(given, shot_grain(shot, points_size(given->points, given->point_count)), network);
     find_pins(given, network);
-    measure_edges(given->points, network);
+    measure_edges(given->points, device, network);
     return connect_nodes(network, arena, error) && find_spans(network, arena, error) &&
            measure_pieces(given->points, network, arena, error);
 }

@@ -35,8 +35,8 @@ typedef struct {
     double given_stretch; /* the largest */
 } Network;
 
-bool network_build(const StrandNetwork *given, const Shot *shot, Arena *arena, Network *network,
-                   Error *error);
+bool network_build(const StrandNetwork *given, const Shot *shot, Device *device, Arena *arena,
+                   Network *network, Error *error);
 
 static inline int network_degree(const Network *network, int node)
 {

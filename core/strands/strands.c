@@ -131,7 +131,7 @@ bool strands_new(const StrandNetwork *network, const StrandSettings *settings, D
         (Strands){.given = *network, .settings = *settings, .device = device, .arena = arena};
     if (network->collider && !network->collider->faces.count)
         strands->given.collider = NULL;
-    if (!network_build(network, settings->shot, arena, &strands->network, error) ||
+    if (!network_build(network, settings->shot, device, arena, &strands->network, error) ||
         (!settings->is_model_only &&
          !layout_build(network, &strands->network, settings->shot, device, arena, &strands->layout,
                        &strands->junctions, error)) ||

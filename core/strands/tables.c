@@ -88,28 +88,53 @@ static float given_until(const Strands *strands, int point)
                : ALWAYS_PAST;
 }
 
-/* Each node's own point. Returns the end of the list. */
-static PointPlace *place_nodes(const Strands *strands, PointPlace *place)
+typedef struct {
+    const Strands *strands;
+    int32_t *starts; /* by span, in `places` */
+    PointPlace *places;
+} NodePlacing;
+
+/* Returns how many nodes there are. A span has its inner ones, and perhaps its ends. */
+static int count_own_nodes(const Layout *layout, int32_t *starts)
 {
-    const Layout *layout = &strands->layout;
+    int count = 0;
     for (int span = 0; span < layout->span_count; span++) {
+        starts[span] = count;
+        count += layout->used[span] ? layout->batches[span / layout->width].edges - 1 : 0;
+        for (int side = 0; side < 2; side++) {
+            int slot = layout_end_slot(layout, span, side);
+            count += layout->node_slots[layout->slot_nodes[slot]] == slot;
+        }
+    }
+    return count;
+}
+
+/* Each node's own point. */
+static void place_nodes(void *data, int begin, int end)
+{
+    const NodePlacing *placing = data;
+    const Layout *layout = &placing->strands->layout;
+    PointPlace *place = placing->places + placing->starts[begin];
+    for (int span = begin; span < end; span++) {
         int last = layout_end_slot(layout, span, 1);
         for (int slot = layout_end_slot(layout, span, 0); slot <= last; slot += layout->width) {
             int node = layout->slot_nodes[slot];
             if (layout->node_slots[node] == slot)
-                *place++ = (PointPlace){node, slot, given_until(strands, node)};
+                *place++ = (PointPlace){node, slot, given_until(placing->strands, node)};
         }
     }
-    return place;
 }
 
 static bool describe_points(Strands *strands, Error *error)
 {
     size_t count = (size_t)strands->given.point_count;
     PointPlace *places = ARENA_UNFILLED(strands->arena, PointPlace, count);
+    int32_t *starts = ARENA_UNFILLED(strands->arena, int32_t, strands->layout.span_count);
     if (!arena_ok(strands->arena, error))
         return false;
-    PointPlace *place = place_nodes(strands, places);
+    PointPlace *place = places + count_own_nodes(&strands->layout, starts);
+    device_parallel_for(strands->device, strands->layout.span_count, place_nodes,
+                        &(NodePlacing){strands, starts, places});
     for (int point = 0; place < places + count; point++) {
         int node = strands->network.point_nodes[point];
         if (node != point || !network_degree(&strands->network, node))

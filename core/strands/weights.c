@@ -53,6 +53,11 @@ static void weigh_nodes(Strands *strands, double density)
     }
 }
 
+static int edge_piece(const Network *network, int edge)
+{
+    return network->pieces[network->edges[edge].nodes[0]];
+}
+
 static bool find_heaviest(Strands *strands, Error *error)
 {
     const Network *network = &strands->network;
@@ -61,9 +66,13 @@ static bool find_heaviest(Strands *strands, Error *error)
     double *pieces = ARENA_ARRAY(strands->arena, double, network->node_count);
     if (!arena_ok(strands->arena, error))
         return false;
-    for (int i = 0; i < network->edge_count; i++)
-        pieces[network->pieces[network->edges[i].nodes[0]]] +=
-            network->edges[i].rest * weights->densities[i];
+    for (int i = 0; i < network->edge_count;) {
+        int piece = edge_piece(network, i);
+        double weight = pieces[piece]; /* in a register while the piece lasts */
+        for (; i < network->edge_count && edge_piece(network, i) == piece; i++)
+            weight += network->edges[i].rest * weights->densities[i];
+        pieces[piece] = weight;
+    }
     for (int node = 0; weights->are_uneven && node < network->node_count; node++) {
         bool holds = network->node_pins[node] >= 0 && !strands->given.release;
         double load = holds || !network_degree(network, node) ? 0 : weights->loads[node];

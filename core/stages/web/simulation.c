@@ -45,7 +45,10 @@ static double share_length(const float *points, const int32_t *pins, const int32
     for (int i = 0; i < segments; i++) {
         lengths[i] =
             vec3d_distance(vec3d_load(points, indices[i]), vec3d_load(points, indices[i + 1]));
-        *(is_between_pins(pins, indices + i) ? &fixed : &loose) += lengths[i];
+        if (is_between_pins(pins, indices + i))
+            fixed += lengths[i];
+        else
+            loose += lengths[i];
     }
     double wanted = (stated > fixed ? stated - fixed : loose) * (1 + slack);
     for (int i = 0; i < segments; i++) {
@@ -71,6 +74,26 @@ static bool has_gap(const Simulation *simulation, int curve)
     return false;
 }
 
+typedef struct {
+    Simulation *simulation;
+    const float *points, *stated;
+    double slack, *lengths;
+} LengthSharing;
+
+static void share_lengths(void *data, int begin, int end)
+{
+    const LengthSharing *sharing = data;
+    Simulation *simulation = sharing->simulation;
+    const IndexLists *curves = &simulation->network.curves;
+    for (int curve = begin; curve < end; curve++) {
+        double stated = sharing->stated && !has_gap(simulation, curve) ? sharing->stated[curve] : 0;
+        simulation->curve_lengths[curve] =
+            (float)share_length(sharing->points, simulation->network.pins,
+                                index_list(curves, curve), index_list_length(curves, curve) - 1,
+                                stated, sharing->slack, sharing->lengths + curves->offsets[curve]);
+    }
+}
+
 static bool find_rest_lengths(StageContext *context, double slack, Simulation *simulation,
                               Error *error)
 {
@@ -83,16 +106,12 @@ static bool find_rest_lengths(StageContext *context, double slack, Simulation *s
     simulation->network.rest_lengths = lengths;
     if (!arena_ok(context->scratch, error))
         return false;
-    for (int curve = 0; curve < curves->count; curve++) {
-        if (stated && stated[curve] < 0)
+    for (int curve = 0; stated && curve < curves->count; curve++)
+        if (stated[curve] < 0)
             return stage_refuse_input(context, SIMULATION_CURVES, error,
                                       "curve %d has a negative rest_length", curve);
-        simulation->curve_lengths[curve] =
-            (float)share_length(points, simulation->network.pins, index_list(curves, curve),
-                                index_list_length(curves, curve) - 1,
-                                stated && !has_gap(simulation, curve) ? stated[curve] : 0, slack,
-                                lengths + curves->offsets[curve]);
-    }
+    device_parallel_for(context->device, curves->count, share_lengths,
+                        &(LengthSharing){simulation, points, stated, slack, lengths});
     return true;
 }
 

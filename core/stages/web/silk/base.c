@@ -33,7 +33,8 @@ bool silk_choose_tear(const StageContext *context, Simulation *simulation, doubl
 {
     ArenaMark mark = arena_mark(context->scratch);
     Network network;
-    if (!network_build(&simulation->network, context->shot, context->scratch, &network, error))
+    if (!network_build(&simulation->network, context->shot, context->device, context->scratch,
+                       &network, error))
         return false;
     double usual = usual_tear(simulation, &network), ratio = simulation->weights.ratio;
     if (isnan(*tear))
