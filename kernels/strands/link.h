@@ -67,13 +67,18 @@ FUNC Lanes3 column_change(SpanRows span, int index, int column)
                       row_load3(node_row(span, index), column));
 }
 
-FUNC void measure_lengths(SpanRows span, Link *links)
+/* Square roots leave a CPU's memory idle, so it then fetches the later half of any `kept` pivots,
+ * which are wanted from the last. */
+FUNC void measure_lengths(SpanRows span, GLOBAL const Lanes *kept, Link *links)
 {
     for (int i = 0; i < span.edge_count; i++) {
         Lanes3 vector =
             lanes3_add(column_change(span, i, NODE_START), column_change(span, i, NODE_SHIFT));
         links[i].vector = vector;
         links[i].length = lanes_sqrt(lanes3_dot(vector, vector));
+        if (kept)
+            fetch_early(kept + (2 * span.edge_count - 1 - i) * ROW_SIZE(KEPT_COLUMNS / 2),
+                        sizeof(Lanes[KEPT_COLUMNS / 2]));
     }
     for (int i = 0; i < span.edge_count; i++)
         links[i].inverse_length =
@@ -151,7 +156,7 @@ FUNC void add_loads(SpanRows span, Link *links)
 
 FUNC void linearise(SpanRows span, const SpanStep *step, Link *links)
 {
-    measure_lengths(span, links);
+    measure_lengths(span, 0, links);
     Lanes last_along = lanes_of(0);
     for (int i = 0; i < span.edge_count; i++) {
         set_spring(span, i, step, last_along, links + i);
@@ -168,9 +173,10 @@ FUNC void linearise(SpanRows span, const SpanStep *step, Link *links)
 }
 
 /* Only what is needed to move the span. */
-FUNC void linearise_edges(SpanRows span, const SpanStep *step, Link *links)
+FUNC void linearise_edges(SpanRows span, const SpanStep *step, GLOBAL const Lanes *kept,
+                          Link *links)
 {
-    measure_lengths(span, links);
+    measure_lengths(span, kept, links);
     for (int i = 0; i < span.edge_count; i++)
         set_tension(span, i, step, links + i);
 }

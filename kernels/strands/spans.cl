@@ -198,18 +198,19 @@ FUNC void solve_span(SpanRows span, const SpanStep *step, Lanes3 first, Lanes3 l
     links[span.edge_count].force = last;
 }
 
-FUNC void solve_kept_span(SpanRows span, GLOBAL const Lanes *kept, Lanes3 first, Lanes3 last, Link *links)
+FUNC void solve_kept_span(SpanRows span, GLOBAL const Lanes *kept, Lanes3 first, Lanes3 last,
+                          Link *links)
 {
     Lanes3 move = lanes3_sub(last, first);
     for (int i = span.edge_count - 1; i > 0; i--) {
-        fetch_next_row(span, i);
         GLOBAL const Lanes *row = kept + i * ROW_SIZE(KEPT_COLUMNS);
         Lanes3 lower = row_load3(row, KEPT_LOWER);
         Factors factors = {lower.x, lower.y, lower.z, lower};
         Lanes3 force = lanes3_sub(row_load3(row, KEPT_FORCE),
                                   block_apply_transposed(row_load_block(row, KEPT_FIRST), first));
         links[i].pull = factors_backward(
-            factors, lanes3_sub(block_apply_transposed(row_load_block(row, KEPT_NEXT), move), force));
+            factors,
+            lanes3_sub(block_apply_transposed(row_load_block(row, KEPT_NEXT), move), force));
         move = lanes3_sub(move, links[i].pull);
         links[i].force = lanes3_add(first, move);
     }
@@ -275,6 +276,8 @@ FUNC void move_span(SpanRows span, const SpanStep *step, int busy, Link *links,
         Reach reach = {lanes3_scale(lanes3_add(link->vector, link->pull), inverse_rest),
                        expected * (expected + 2.0f)};
         reaches[i] = reach;
+        if (step->keeps_pivots) /* reading those kept the memory busy until now */
+            fetch_next_row(span, i);
         total += note_strain(&strains, reach, inverse_rest);
         move_node(node_row(span, i), link->force);
         row_store(node_row(span, i), NODE_TENSION, tension);
@@ -334,7 +337,8 @@ KERNEL strand_condense(int item, GLOBAL const Control *control, GLOBAL const Spa
                        GLOBAL Lanes *nodes, GLOBAL Lanes *history, GLOBAL const Lanes *field,
                        GLOBAL const Lanes *edges, GLOBAL const Lanes *holds,
                        GLOBAL const Lanes *bends, GLOBAL const Lanes *loads,
-                       GLOBAL const Lanes *loaded, GLOBAL const float *status, GLOBAL Lanes *kept, GLOBAL float *ends)
+                       GLOBAL const Lanes *loaded, GLOBAL const float *status, GLOBAL Lanes *kept,
+                       GLOBAL float *ends)
 {
     int first = item * LANES, busy = busy_lanes(control, status, first);
     SpanStep step = control->step;
@@ -357,21 +361,20 @@ KERNEL strand_expand(int item, GLOBAL const Control *control, GLOBAL const SpanB
                      GLOBAL Lanes *nodes, GLOBAL const Lanes *edges, GLOBAL const Lanes *holds,
                      GLOBAL const Lanes *bends, GLOBAL const Lanes *loads,
                      GLOBAL const Lanes *loaded, GLOBAL const int32_t *moves_a,
-                     GLOBAL const int32_t *moves_b, GLOBAL const float *moves, GLOBAL const Lanes *kept,
-                     GLOBAL Lanes *trial_moves, GLOBAL Lanes *status)
+                     GLOBAL const int32_t *moves_b, GLOBAL const float *moves,
+                     GLOBAL const Lanes *kept, GLOBAL Lanes *trial_moves, GLOBAL Lanes *status)
 {
     int first = item * LANES, busy = busy_lanes(control, (GLOBAL float *)status, first);
     if (!busy)
         return;
     SpanStep step = control->step;
     SpanExtent span = span_extent(batches, first);
-    SpanRows rows = span_rows(first, span, &step, nodes, edges, holds, bends,
-                              loads, loaded);
+    SpanRows rows = span_rows(first, span, &step, nodes, edges, holds, bends, loads, loaded);
     Link links[SPAN_MAX_EDGES + 1];
     Lanes3 a = end_move(span_end(rows, 0, &step), junction_move(moves, moves_a + first));
     Lanes3 b = end_move(span_end(rows, 1, &step), junction_move(moves, moves_b + first));
     if (step.keeps_pivots) {
-        linearise_edges(rows, &step, links);
+        linearise_edges(rows, &step, ROW(kept, KEPT_COLUMNS, span.slot), links);
         solve_kept_span(rows, ROW(kept, KEPT_COLUMNS, span.slot), a, b, links);
     } else {
         linearise(rows, &step, links);
