@@ -128,7 +128,7 @@ static void place_nodes(void *data, int begin, int end)
 static bool describe_points(Strands *strands, Error *error)
 {
     size_t count = (size_t)strands->given.point_count;
-    PointPlace *places = ARENA_UNFILLED(strands->arena, PointPlace, count);
+    PointPlace *places = ARENA_UNFILLED(strands->arena, PointPlace, count + PLACES_AHEAD);
     int32_t *starts = ARENA_UNFILLED(strands->arena, int32_t, strands->layout.span_count);
     if (!arena_ok(strands->arena, error))
         return false;
@@ -141,7 +141,10 @@ static bool describe_points(Strands *strands, Error *error)
             *place++ =
                 (PointPlace){point, strands->layout.node_slots[node], given_until(strands, point)};
     }
-    strands->buffers.places = device_input(strands->device, places, count * sizeof *places);
+    while (place < places + count + PLACES_AHEAD)
+        *place++ = (PointPlace){0};
+    strands->buffers.places =
+        device_input(strands->device, places, (count + PLACES_AHEAD) * sizeof *places);
     strands->buffers.points =
         device_input(strands->device, strands->given.points, count * sizeof(Vec3));
     return true;

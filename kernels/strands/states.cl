@@ -164,6 +164,7 @@ KERNEL strand_read(int item, Vec3 origin, float frame, GLOBAL const PointPlace *
                    GLOBAL const float *given, GLOBAL const float *nodes, GLOBAL float *points)
 {
     PointPlace place = places[item];
+    fetch_early(points + 3 * (size_t)places[item + PLACES_AHEAD].point, sizeof(Vec3));
     vec3_store(points, place.point,
                frame <= place.given_until ? vec3_load(given, place.point)
                                           : vec3_add(slot_position(nodes, place.slot), origin));

@@ -55,6 +55,9 @@ typedef struct {
     float given_until; /* the last frame at which it is wherever the input says */
 } PointPlace;
 
+/* Points are fetched so many places early, and the list has as many to spare. */
+#define PLACES_AHEAD 48
+
 /* A node is at START plus SHIFT. START is rounded and SHIFT is small, so edges and velocities keep
  * their digits in single precision. TARGET, which like all below is measured from START, is where
  * it would go if no thread held it. */
