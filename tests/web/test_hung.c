@@ -41,6 +41,22 @@ Test(hung, threads_are_the_same_whether_or_not_they_keep_their_points)
     }
 }
 
+/* Native threads leave a result's zeros as they find them, and OpenCL writes them all. */
+Test(hung, tears_are_written_whether_or_not_the_frame_starts_cleared)
+{
+    const char *request =
+        arena_printf(lasting_arena(), BREEZE, 6, "", "'count': 900", LAZY ", 'give': 0.01");
+    Run *run = run_ok(NULL, "%s", request);
+    const Array *torn = result_attribute(run, "curves", DOMAIN_POINT, "torn");
+    int first = 0, last = 0;
+    for (int point = torn->count - 7 * 100; point < torn->count; point++) {
+        first += array_ints(torn, 0)[point] != 0;
+        last += array_ints(torn, 5)[point] != 0;
+    }
+    cr_expect(first == 0 && last > 0, "%d, then %d", first, last);
+    expect_same_bytes_everywhere(NULL, "%s", request);
+}
+
 Test(hung, the_reported_stretch_is_that_of_the_worst_segment)
 {
     const char *knits[] = {"'count': 900", "'count': 900, 'segments': 11, 'sag': 0.6"};
