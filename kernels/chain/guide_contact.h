@@ -168,7 +168,10 @@ ROUTINE void look_around(const Guide *guide, int bead)
                                     reach * guide->rules.length);
     if (!near.found)
         return;
-    BvhHit hit = hit_within(guide, at, reach);
+    /* Where the link is nearest at this bead, that is what the bead is nearest to as well. */
+    BvhHit hit = {.position = near.position, .found = true};
+    if (near.along > 0)
+        hit = hit_within(guide, at, reach);
     if (hit.found && work->freedom > 0)
         work->own = wall_at(guide, bead, at, in_links(guide, hit.position));
     if (near.distance == 0) {
