@@ -42,7 +42,7 @@ FUNC bool soon_leaves_from_under(const Cord *cord, const Meeting *meeting, bool 
 {
     float sense = vec3_dot(grown_span(&meeting->later), grown_span(&meeting->earlier)) < 0 ? -1 : 1;
     for (int way = -1; way <= 1; way += 2) {
-        float ahead = 1.5f * (float)way * cord->clearance;
+        float ahead = 2 * (float)way * cord->clearance;
         if (is_off_mesh(meeting->later, meeting->later_along, ahead) == is_later_under &&
             is_off_mesh(meeting->earlier, meeting->earlier_along, sense * ahead) != is_later_under)
             return true;
@@ -57,7 +57,7 @@ FUNC bool part_flat_aside(const Cord *cord, const Meeting *meeting, Touch *touch
     const Strand *later = &meeting->later, *earlier = &meeting->earlier;
     Vec3 outward = meeting_outward(meeting), tangent = path_direction(later->path, later->segment);
     if (vec3_length(outward) < 0.5f ||
-        abs_f(vec3_dot(tangent, path_direction(earlier->path, earlier->segment))) < 0.7f)
+        abs_f(vec3_dot(tangent, path_direction(earlier->path, earlier->segment))) < 0.5f)
         return false;
     outward = vec3_unit_or(outward, tangent);
     Vec3 up = choose_side(cord, meeting, outward).up;
@@ -77,7 +77,7 @@ FUNC bool part_flat_aside(const Cord *cord, const Meeting *meeting, Touch *touch
                                 0.5f * cord->clearance);
     touch->direction = vec3_dot(lean, aside) < 0 ? vec3_negate(aside) : aside;
     /* More than their width, since the push is blurred along them. */
-    touch->depth = 2.7f * cord->clearance - vec3_dot(offset, touch->direction);
+    touch->depth = 3 * cord->clearance - vec3_dot(offset, touch->direction);
     touch->share = 0.5f;
     return true;
 }
@@ -100,6 +100,8 @@ FUNC Vec3 layer_order(const Cord *cord, const Meeting *meeting)
          abs_f(vec3_dot(path_direction(later->path, later->segment),
                         path_direction(earlier->path, earlier->segment))) < 0.9f);
     Vec3 outward = meeting_outward(meeting);
+    Vec3 offset = vec3_sub(strand_grown(later, meeting->later_along),
+                           strand_grown(earlier, meeting->earlier_along));
     if (crosses)
         meeting = &crossing;
     /* The crossing may be some way round the mesh, so it only says which is the outer. */
@@ -115,8 +117,11 @@ FUNC Vec3 layer_order(const Cord *cord, const Meeting *meeting)
     /* These were parted sideways. */
     if (!crosses && apart < -0.3f * cord->clearance)
         return vec3(0, 0, 0);
-    if (crosses && is_on_mesh)
-        side.up = vec3_dot(side.up, there) * vec3_dot(normal, outward) < 0 ? vec3_negate(normal) : normal;
+    if (crosses && is_on_mesh) {
+        side.up =
+            vec3_scale(normal, vec3_dot(side.up, there) * vec3_dot(normal, outward) < 0 ? -1 : 1);
+        apart = max_f(apart, 2 * vec3_dot(offset, side.up));
+    }
     return !side.is_guided && apart < -0.5f * cord->clearance ? vec3_negate(side.up) : side.up;
 }
 
@@ -152,9 +157,10 @@ FUNC bool part_flat(const Cord *cord, const Meeting *meeting, bool later_asks, B
     float footprint =
         abs_f(vec3_dot(edge, lower_tangent)) + abs_f(vec3_dot(half_span, lower_tangent));
     /* Its ends cannot rise. */
-    float most = upper->path.closed ? BVH_FAR
-                                    : 0.5f * min_f(strand_along(upper, 0), path_length(upper->path) -
-                                                                            strand_along(upper, 1));
+    float most = upper->path.closed
+                     ? BVH_FAR
+                     : 0.5f * min_f(strand_along(upper, 0),
+                                    path_length(upper->path) - strand_along(upper, 1));
     touch->direction = up;
     touch->along = 0.5f;
     if (vec3_dot(own, up) > 0.8f) {
@@ -165,10 +171,17 @@ FUNC bool part_flat(const Cord *cord, const Meeting *meeting, bool later_asks, B
         touch->share = 0;
         return true;
     }
-    touch->depth = min_f(ribbon_top(cord, lower, lower_along, footprint, up) +
-                             ribbon_top(cord, upper, 0.5f, vec3_length(half_span), vec3_negate(up)) +
-                             cord->task.radius + resting_height(cord) - BED_FADE * max_f(beyond, 0),
-                         most - vec3_dot(vec3_sub(middle, strand_grown(upper, 0.5f)), up));
+    /* On the mesh it can only rise, and has no need to for one that is further round. */
+    if (vec3_length(strand_outward(upper, 0.5f)) > 0.9f &&
+        vec3_length(strand_outward(lower, lower_along)) > 0.9f &&
+        (vec3_dot(own, up) < 0.3f ||
+         vec3_dot(own, vec3_sub(middle, strand_point(lower, lower_along))) > cord->clearance))
+        return false;
+    touch->depth =
+        min_f(ribbon_top(cord, lower, lower_along, footprint, up) +
+                  ribbon_top(cord, upper, 0.5f, vec3_length(half_span), vec3_negate(up)) +
+                  cord->task.radius + resting_height(cord) - BED_FADE * max_f(beyond, 0),
+              most - vec3_dot(vec3_sub(middle, strand_grown(upper, 0.5f)), up));
     touch->share = 1;
     return true;
 }
@@ -176,7 +189,8 @@ FUNC bool part_flat(const Cord *cord, const Meeting *meeting, bool later_asks, B
 /* What a segment's touches ask of one of its edges in all: along its normal, and to its side. */
 FUNC Vec3 lift_needed(const Cord *cord, GLOBAL const Coil *coil, int segment, int edge)
 {
-    Vec3 most = vec3(coil->edge_lifts[edge], 0, 0), offset = vec3_sub(cord->path.at[segment].point, coil->grown);
+    Vec3 most = vec3(coil->edge_lifts[edge], 0, 0),
+         offset = vec3_sub(cord->path.at[segment].point, coil->grown);
     Vec3 side = vec3_unit_or(ribbon_side(cord, segment), vec3(0, 0, 0));
     for (GLOBAL const Touch *touch = coil->touches; touch < coil->touches + coil->touch_count;
          touch++) {
@@ -271,7 +285,8 @@ FUNC float lift_ribbon(const Cord *cord, GLOBAL CordCell *cells)
         /* Near the mesh it has room only the way that it faces. */
         float freedom = 1 - vec3_length(coil->outward);
         Vec3 lift = vec3_lerp(coil->anchor, coil->spring.value, 0.5f),
-             tangent = path_tangent(path, i, coil->facing), side = vec3_cross(tangent, coil->facing);
+             tangent = path_tangent(path, i, coil->facing),
+             side = vec3_cross(tangent, coil->facing);
         float lean = clamp_f((coil->spring.value.x - coil->anchor.x) / cord->task.width,
                              -STEEPEST_LEAN, STEEPEST_LEAN);
         coil->anchor = vec3_add_scaled(vec3_add_scaled(coil->grown, side, freedom * lift.y),
