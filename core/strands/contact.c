@@ -147,7 +147,7 @@ void contact_touch(Strands *strands, bool is_solved)
                          tree->nodes, tree->leaves, buffers->batches, buffers->nodes,
                          buffers->history, buffers->edges, contact->gaps, contact->shadows,
                          contact->anchors, contact->touches, buffers->loads, buffers->loaded,
- buffers->status, contact->near_segments);
+                         buffers->status, contact->near_segments);
     launch_strand_chase_knots(device, knots.count, is_solved, buffers->control, tree->nodes,
                               tree->leaves, buffers->batches, buffers->nodes, buffers->edges,
                               contact->gaps, knots.offsets, knots.indices, contact->near_segments,

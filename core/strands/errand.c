@@ -92,7 +92,8 @@ static void solve(Strands *strands)
     launch_strand_expand(device, items, buffers->control, buffers->batches, buffers->nodes,
                          buffers->edges, buffers->holds, buffers->bends, buffers->all_loads,
                          buffers->all_loaded, buffers->moves_a, buffers->moves_b,
-                         strands->junctions.moves, buffers->kept, buffers->trial_moves, buffers->status);
+                         strands->junctions.moves, buffers->kept, buffers->trial_moves,
+                         buffers->status);
 }
 
 static void watch(Strands *strands, Task task)

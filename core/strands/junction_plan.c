@@ -151,7 +151,8 @@ static bool wire(Plan *plan, const JunctionSpans *spans, int movable, Error *err
     Arena *arena = plan->arena;
     int rows = fronts->row_count, end_count = spans->ends->offsets[movable] + ENDS_AHEAD;
     Wiring wiring = {ARENA_UNFILLED(arena, int32_t, movable), ARENA_ARRAY(arena, int32_t, rows),
-                     ARENA_UNFILLED(arena, int32_t, rows), ARENA_UNFILLED(arena, JunctionFeed, rows),
+                     ARENA_UNFILLED(arena, int32_t, rows),
+                     ARENA_UNFILLED(arena, JunctionFeed, rows),
                      ARENA_ARRAY(arena, JunctionEnd, end_count)};
     JunctionFeed *feeds = ARENA_UNFILLED(arena, JunctionFeed, rows);
     if (!arena_ok(arena, error))
@@ -191,7 +192,8 @@ bool junctions_plan(const Ordering *ordering, const JunctionSpans *spans, Device
     junctions->moves =
         device_scratch(device, (size_t)spans->ends->count * MOVE_STRIDE * sizeof(float));
     return junction_runs_choose(&plan.fronts, device, arena, &junctions->shares, error) &&
-           lay_out(&plan, error) && list_columns(&plan, error) && wire(&plan, spans, movable, error);
+           lay_out(&plan, error) && list_columns(&plan, error) &&
+           wire(&plan, spans, movable, error);
 }
 
 void junctions_solve(const Junctions *junctions, Device *device, Buffer *table)

@@ -13,7 +13,8 @@
 /* Of the network's size: rounding would blur contact at any less. */
 #define THINNEST 1e-4
 
-/* The pivots of more edges would take longer to fetch than to find again. It decides the rounding. */
+/* The pivots of more edges would take longer to fetch than to find again. It decides the rounding.
+ */
 #define MOST_EDGES_KEPT 32768
 
 typedef struct {

@@ -140,7 +140,8 @@ FUNC void bed_add_strand(const Cord *cord, Bed *bed, Plank *plank, const Strand 
 }
 
 /* Sets how far a segment's two edges must rise. Neither ever sinks, so that the spells come to
- * rest, and the one with less under it stays low. A cost on the square of the lean keeps that from flaring, or popping over. */
+ * rest, and the one with less under it stays low. A cost on the square of the lean keeps that from
+ * flaring, or popping over. */
 FUNC void rest_on_bed(const Cord *cord, const Bed *bed, GLOBAL Coil *coil)
 {
     if (bed->lifts[BED_LEANS] <= 0)

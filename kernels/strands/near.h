@@ -58,9 +58,8 @@ FUNC void find_suspects(SpanExtent span, const ContactTables *tables, GLOBAL con
         b = row_position(node);
         Lanes3 from_b = lanes3_sub(b, lanes3(first.w, last.x, last.y));
         Lanes radius = lanes_max(last.z - 2 * clearance, lanes_of(0));
-        int outside =
-            ~any_lane_less(lanes_max(lanes3_dot(from_a, from_a), lanes3_dot(from_b, from_b)),
-                           radius * radius);
+        int outside = ~any_lane_less(
+            lanes_max(lanes3_dot(from_a, from_a), lanes3_dot(from_b, from_b)), radius * radius);
         int collides = lanes_counted_above(last.w, -1);
         int lanes = (outside & collides) | lanes_counted_above(last.w, 0) |
                     any_lane_less(lanes_of(0), *(GLOBAL const Lanes *)(tables->loaded + slot));

@@ -129,7 +129,8 @@ FUNC Lanes tidying_room(SpanRows span, const SpanStep *step, const Reach *reache
     return lanes_keep(1.0f - loads, slack - excess);
 }
 
-FUNC Strains tidy_span(SpanRows span, const SpanStep *step, Lanes is_busy, Strains strains, Reach *reaches)
+FUNC Strains tidy_span(SpanRows span, const SpanStep *step, Lanes is_busy, Strains strains,
+                       Reach *reaches)
 {
     Lanes last = lanes_of(NEVER_PAST);
     Lanes limit = lanes_choose(is_busy, lanes_of(2 * step->tidy_error), last);

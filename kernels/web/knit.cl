@@ -106,19 +106,21 @@ FUNC Tie draw_given(Parents parents, uint32_t key)
 
 /* By length. Rejection, unlike a running total, keeps a change to one thread from moving all. Each
  * waits for memory several times over, so those of a few attempts are drawn together. */
-FUNC void draw_starts(Parents parents, Knitting knitting, uint32_t thread_key, int attempt, int count,
-                      Tie *ties)
+FUNC void draw_starts(Parents parents, Knitting knitting, uint32_t thread_key, int attempt,
+                      int count, Tie *ties)
 {
     uint32_t keys[MOST_STARTS];
     int indices[MOST_STARTS], segments[MOST_STARTS];
     for (int i = 0; i < count; i++) {
         uint32_t key = keys[i] = random_key(thread_key, (uint32_t)(attempt + i));
-        float weight = random_unit(key, DRAW_LEVEL) * parents.levels[knitting.level_count - 1].weight;
+        float weight =
+            random_unit(key, DRAW_LEVEL) * parents.levels[knitting.level_count - 1].weight;
         int index = 0;
         for (int level = 0; level < knitting.level_count - 1; level++)
             index += weight >= parents.levels[level].weight;
         indices[i] = index;
-        segments[i] = parents.levels[index].first + random_below(key, DRAW_SEGMENT, parents.levels[index].count);
+        segments[i] = parents.levels[index].first +
+                      random_below(key, DRAW_SEGMENT, parents.levels[index].count);
     }
     for (int i = 0; i < count; i++)
         if (indices[i] == 0)
@@ -334,7 +336,8 @@ FUNC Stitch choose_stitch(Parents parents, Knitting knitting, uint32_t key, GLOB
         knitting.own.reach *= !is_fussy && knitting.own.is_grown ? 0.9f : 1;
         if ((attempt & (together - 1)) == 0)
             draw_starts(parents, knitting, key, attempt, together, starts);
-        if (!draw_stitch(parents, knitting, starts[attempt & (together - 1)], random_key(key, (uint32_t)attempt), is_fussy, &stitch))
+        if (!draw_stitch(parents, knitting, starts[attempt & (together - 1)],
+                         random_key(key, (uint32_t)attempt), is_fussy, &stitch))
             continue;
         float span = vec3_distance(stitch.start.position, stitch_end(stitch));
         stitch.sag =

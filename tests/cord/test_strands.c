@@ -155,13 +155,13 @@ Test(cord_strands, ribbons_that_overlap_on_a_turned_post_stay_close_to_it)
                  {3, 3, 0.09, 0, ""}, {2, 4, 0.11, 0.8, ""}, {2, 4, 0.09, 0, ",'tighten':true"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         int keys = cases[i].sway > 0 ? 2 : 1;
-        Run *run = run_ok(NULL,
-                          "{'frames':{'start':1,'end':%d},'outputs':['curves','collider','ribbons'],"
-                          "'stages':[{'kind':'sample.post','params':{'columns':24,'rows':24,"
-                          "'guides':%d,'turns':%d,'sway':{'frames':[1,2],'values':[0,%g]}}},"
-                          "{'kind':'cord.wrap','params':{'width':%g%s}},{'kind':'curves.ribbons'}]}",
-                          keys, cases[i].guides, cases[i].turns, cases[i].sway, cases[i].width,
-                          cases[i].params);
+        Run *run = run_ok(
+            NULL,
+            "{'frames':{'start':1,'end':%d},'outputs':['curves','collider','ribbons'],"
+            "'stages':[{'kind':'sample.post','params':{'columns':24,'rows':24,"
+            "'guides':%d,'turns':%d,'sway':{'frames':[1,2],'values':[0,%g]}}},"
+            "{'kind':'cord.wrap','params':{'width':%g%s}},{'kind':'curves.ribbons'}]}",
+            keys, cases[i].guides, cases[i].turns, cases[i].sway, cases[i].width, cases[i].params);
         Soup ribbons = soup_of(run, "ribbons", keys - 1);
         cr_expect_eq(soup_self_crossings(ribbons), 0, "case %d", i);
         cr_expect_eq(soup_crossings(ribbons, soup_of(run, "collider", keys - 1)), 0, "case %d", i);

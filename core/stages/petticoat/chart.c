@@ -147,7 +147,8 @@ static void measure_from_ends(void *data, int first, int last)
             distances_start_at(&distances, survey->surface->weld[(int)given.values[i]]);
         if (given.count == 0)
             find_end(survey, end, &distances);
-        *(end == WAIST ? &survey->chart->waist_points : &survey->chart->hem_points) = distances.count;
+        *(end == WAIST ? &survey->chart->waist_points : &survey->chart->hem_points) =
+            distances.count;
         distances_spread(&distances);
     }
 }
@@ -178,8 +179,8 @@ static float mean_length(const Survey *survey)
                  1e-3f * survey->surface->width);
 }
 
-bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
-                 Chart *chart, Error *error)
+bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem,
+                 Arena *arena, Chart *chart, Error *error)
 {
     int count = surface->point_count;
     *chart = (Chart){ARENA_ARRAY(arena, float, count), ARENA_ARRAY(arena, float, count),

@@ -12,8 +12,8 @@ typedef struct {
 } Chart;
 
 /* `waist` and `hem` list valid point indices, or are empty for those edges to be found. */
-bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem, Arena *arena,
-                 Chart *chart, Error *error);
+bool chart_build(Device *device, const Surface *surface, NumberList waist, NumberList hem,
+                 Arena *arena, Chart *chart, Error *error);
 
 /* Whether triangles that reach a fifth of the way round cover the chart several times over. */
 bool chart_is_crumpled(const Surface *surface, const Chart *chart);

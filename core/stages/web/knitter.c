@@ -68,7 +68,8 @@ static void list_segments(void *data, int begin, int end)
             web++;
         Segment segment = forest->knitter->parents[web].items[at - forest->offsets[web]];
         forest->segments.items[at] = segment;
-        segment_triangle(&forest->knitter->addition.web.curves, segment, forest->triangles + 3 * (size_t)at);
+        segment_triangle(&forest->knitter->addition.web.curves, segment,
+                         forest->triangles + 3 * (size_t)at);
     }
 }
 
@@ -168,9 +169,12 @@ static void label_generation(Knitter *knitter, int size)
     int generation = knitter->addition.generation + knitter->knitting.level_count - 1;
     for (int web = 0; web < knitter->web_count; web++) {
         const KnitStyle *style = &knitter->styles[web];
-        knitter->widths[web] = knitter->parents[web].count ? (float)(style->width * pow_d(style->thinning, generation)) : 0;
+        knitter->widths[web] = knitter->parents[web].count
+                                   ? (float)(style->width * pow_d(style->thinning, generation))
+                                   : 0;
     }
-    device_parallel_for(knitter->context->device, size, label_threads, &(Labelling){knitter, generation});
+    device_parallel_for(knitter->context->device, size, label_threads,
+                        &(Labelling){knitter, generation});
 }
 
 /* The generation just knitted joins the parents. Its weight grows more slowly than its length, so

@@ -16,7 +16,7 @@ typedef struct {
     Segments *parents;
     Level *levels; /* MAX_GENERATIONS each */
     KnitStyle *styles;
-    float *widths; /* of the generation being knitted */
+    float *widths;  /* of the generation being knitted */
     int32_t *turns; /* the web that has each turn of a round */
     int share_count, parent_curves;
     uint32_t *shares;
