@@ -7,11 +7,15 @@ build=$1
 output=$(mktemp -d)
 trap 'rm -r "$output"' EXIT
 
+# Inside Oclgrind, so that the names are printed ahead of its own library.
+NAMER=$(realpath "$build/tests/compute/libname_kernels.so")
+export NAMER
+# shellcheck disable=SC2016
+export RUN='LD_PRELOAD="$NAMER:$LD_PRELOAD" exec "$0" -j1 --filter "races/*"'
 # shellcheck disable=SC2016
 find "$build/tests" -maxdepth 1 -type f -name 'test_*' -print0 |
     OCLGRIND_NUM_THREADS=1 xargs -0 -n 1 -P "$(nproc)" sh -c '
-        oclgrind --build-options -DUNDER_OCLGRIND \
-            --data-races --uniform-writes --inst-counts "$1" -j1 --filter "races/*" \
+        oclgrind --build-options -DUNDER_OCLGRIND --data-races --uniform-writes sh -c "$RUN" "$1" \
             >"$0/${1##*/}.out" 2>"$0/${1##*/}.err" || echo "$1 failed" >>"$0/${1##*/}.err"' "$output"
 
 if grep -hv '^\[====\] Synthesis\|^$' "$output"/*.err | head -n 60 | grep .; then
@@ -20,7 +24,7 @@ if grep -hv '^\[====\] Synthesis\|^$' "$output"/*.err | head -n 60 | grep .; the
 fi
 
 grep -rhoP '^(TEAM_)?KERNEL \K\w+' "$(dirname "$0")/../kernels" --include '*.cl' | sort >"$output/written"
-grep -hoP "for kernel 'run_\K\w+" "$output"/*.out | sort -u >"$output/ran"
+grep -hoP "^launching run_\K\w+" "$output"/*.out | sort -u >"$output/ran"
 if comm -23 "$output/written" "$output/ran" | grep .; then
     echo "No test in a \`races\` suite launches the kernels above" >&2
     exit 1

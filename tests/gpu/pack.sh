@@ -13,9 +13,8 @@ find "$build/tests/bench" -maxdepth 1 -type f -name 'bench_*' ! -name bench_form
 
 programs=("$tree"/bin/*)
 # The client loads these only when it needs them, where ldd cannot see.
-for library in $(grep -aoE 'lib(curl[a-z-]*|gnutls)\.so\.[0-9]+' "$tree/bin/ropewalk"); do
-    patchelf --add-needed "$library" "$tree/bin/ropewalk"
-done
+grep -aoE 'lib(curl[a-z-]*|gnutls)\.so\.[0-9]+' "$tree/bin/ropewalk" | sort -u |
+    while read -r library; do patchelf --add-needed "$library" "$tree/bin/ropewalk"; done
 ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }' | sort -u | xargs cp -L -t "$tree/lib"
 loader=$(patchelf --print-interpreter "${programs[0]}")
 cp -L "$loader" "$tree/libc/ld.so"
