@@ -6,11 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
- */
-cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+/* NOLINTNEXTLINE(readability-identifier-naming) */
+cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
-    dprintf(STDOUT_FILENO, "launching %s\n", name);
-    return ((__typeof__(clCreateKernel) *)dlsym(RTLD_NEXT, "clCreateKernel"))(program, name,
-                                                                              status);
+    dprintf(STDOUT_FILENO, "launching %s\n", kernel_name);
+    return ((__typeof__(clCreateKernel) *)dlsym(RTLD_NEXT, "clCreateKernel"))(program, kernel_name,
+                                                                              errcode_ret);
 }

@@ -56,7 +56,7 @@ Cast site_cast(const Survey *survey, Vec3 from, Vec3 direction, float range)
 static void cast_all(const Survey *survey, Vec3 from, const Vec3 *directions, int count,
                      float range, Cast *casts)
 {
-    Vec3 ends[SITE_RAYS];
+    Vec3 ends[SITE_RAYS] = {0};
     BvhHit hits[SITE_RAYS];
     for (int i = 0; i < count; i++)
         ends[i] = vec3_add_scaled(from, directions[i], range);
