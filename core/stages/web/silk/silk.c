@@ -331,8 +331,10 @@ void silk_write(SilkSolver *silk)
     device_copy(context->device, points, 0, silk->points, 0, kept * sizeof(Vec3));
     bool is_cleared = loose && frame_store_is_cleared(context->store, &following->torn) &&
                       frame_store_is_cleared(context->store, &silk->loose);
-    launch_find_tears(context->device, TEAR_STRIPS, (int)kept, silk->torn, silk->threads.tears);
-    launch_gather_tears(context->device, 1, silk->threads.tears);
+    if (is_cleared || silk->progress.owes_step) {
+        launch_find_tears(context->device, TEAR_STRIPS, (int)kept, silk->torn, silk->threads.tears);
+        launch_gather_tears(context->device, 1, silk->threads.tears);
+    }
     if (torn && (!is_cleared || device_when(context->device, silk->threads.tears, 0)))
         device_copy(context->device, torn, 0, silk->torn, 0, kept * sizeof(int32_t));
     device_always(context->device);
