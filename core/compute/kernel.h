@@ -3,7 +3,7 @@
 
 #include "compute/device.h"
 
-#define KERNEL_MAX_ARGUMENTS 32
+#define KERNEL_MAX_ARGUMENTS 40
 
 /* On OpenCL, device_when()'s buffer and index follow a kernel's own. */
 #define KERNEL_CONDITION_ARGUMENTS 2

@@ -235,6 +235,7 @@ static void start_node(Engine *engine, Node *node, int index)
     node->writer.failed |= node->store.is_live = engine->is_live;
     node->sought = NO_STATE;
     node->state = node->tallies = (State){.arena = &node->own};
+    node->state.is_stored = engine->host->reuse.path != NULL;
     node->context = (StageContext){.stage = step->stage,
                                    .params = step->params,
                                    .shot = &step->shot,

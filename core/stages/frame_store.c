@@ -18,7 +18,7 @@ typedef struct {
     Buffer *buffer;
     _Atomic Place place;
     bool is_home;
-    size_t checked; /* the numbers at its end that the stage has checked */
+    bool is_checked; /* by the stage */
 } Part;
 
 struct Block {
@@ -159,7 +159,7 @@ static void place_part(const Series *series, Block *block, char *home)
     part->host = home ? home : part->own;
     part->is_home = home != NULL;
     part->place = UNWRITTEN;
-    part->checked = 0;
+    part->is_checked = false;
     if (!part->buffer)
         part->buffer = device_output(store->device, part->host, part_bytes(series, block));
     (home ? device_move_to_result : device_move)(store->device, part->buffer, part->host);
@@ -226,11 +226,10 @@ bool frame_store_is_cleared(const FrameStore *store, const Array *array)
            strcmp(device_id(store->device), "cpu") == 0;
 }
 
-RangeCheck frame_store_leave_check(FrameStore *store, const Array *array, int first)
+RangeCheck frame_store_leave_check(FrameStore *store, const Array *array)
 {
-    size_t numbers = (size_t)(array->count - first) * (size_t)array->width;
-    open_part(store, array, ON_DEVICE)->checked = numbers;
-    return (RangeCheck){(int64_t)numbers, MOST_STRIPS, series_of(array)->limit,
+    open_part(store, array, ON_DEVICE)->is_checked = true;
+    return (RangeCheck){(int64_t)array_sample_size(array), MOST_STRIPS, series_of(array)->limit,
                         store->open->keys[0] + 1};
 }
 
@@ -247,8 +246,7 @@ static void check_part(const Series *series, const Block *block)
 {
     FrameStore *store = series->store;
     const Part *part = &block->parts[series->index];
-    size_t size = array_sample_size(&series->array),
-           numbers = size * (size_t)block->count - part->checked;
+    size_t size = array_sample_size(&series->array), numbers = size * (size_t)block->count;
     size_t strips = (numbers + LEAST_STRIP - 1) / LEAST_STRIP;
     RangeCheck check = {(int64_t)numbers, strips < MOST_STRIPS ? (int)strips : MOST_STRIPS,
                         series->limit, block->keys[0] + 1};
@@ -267,7 +265,7 @@ void frame_store_close(FrameStore *store)
         Part *part = &store->open->parts[series->index];
         if (part->place == UNWRITTEN && store->fault.code == ERROR_NONE)
             error_set(&store->fault, ERROR_INTERNAL, "an array was left unwritten");
-        if (series->array.source && series->array.type == VALUE_FLOAT)
+        if (series->array.source && series->array.type == VALUE_FLOAT && !part->is_checked)
             check_part(series, store->open);
         if (part->is_home && part->place == ON_DEVICE) {
             device_download_later(store->device, part->buffer);

@@ -69,9 +69,9 @@ void *frame_store_write_on_host(FrameStore *store, const Array *array);
 /* Whether kernels find zeros in the open frames of an array that is_mostly_zero. */
 bool frame_store_is_cleared(const FrameStore *store, const Array *array);
 
-/* For a kernel that checks what it writes while that is at hand: leaves it the open frame's
- * elements from `first` on. It must do as check_range does, and mark the store's `faults`. */
-RangeCheck frame_store_leave_check(FrameStore *store, const Array *array, int first);
+/* For a kernel that checks what it writes while that is at hand: leaves it the open frame.
+ * It must do as check_range does, and mark the store's `faults`. */
+RangeCheck frame_store_leave_check(FrameStore *store, const Array *array);
 
 /* Queues a check of what was written, and the download of what is returned. Numbers out of range
  * become 0, so that later stages can rely on their inputs before anyone has waited. */

@@ -47,6 +47,11 @@ void stage_keep_memory(const StageContext *context, const char *name, void *memo
     state_add(context->state, (StatePart){name, bytes, .memory = memory});
 }
 
+bool stage_state_is_stored(const StageContext *context)
+{
+    return context->state->is_stored;
+}
+
 void stage_tally_buffer(const StageContext *context, Buffer *buffer, size_t bytes)
 {
     Buffer *const *place = arena_copy(context->tallies->arena, &buffer, 1, sizeof(Buffer *));

@@ -147,6 +147,10 @@ void stage_keep_buffer(const StageContext *context, const char *name, Buffer *co
                        size_t bytes);
 void stage_keep_memory(const StageContext *context, const char *name, void *memory, size_t bytes);
 
+/* If so the state may be written to disk, and no part of it may be left unfilled: that would hold
+ * whatever another owner's job left in memory. */
+bool stage_state_is_stored(const StageContext *context);
+
 /* In `prepare`: likewise registers what `advance` adds to for the report, such as a worst value or
  * whether it has warned. A live scene puts it back as `prepare` left it before each frame, and
  * gives a new report: so keep no pointer into one. */

@@ -15,6 +15,7 @@ typedef struct StatePart {
 typedef struct State {
     Device *device;
     Arena *arena;
+    bool is_stored; /* copies may go to disk */
     StatePart *parts;
     size_t bytes, device_bytes;
     char *copy; /* the buffers, then the host's parts */

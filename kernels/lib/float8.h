@@ -11,6 +11,7 @@ typedef int8 Mask8;
 
 #define splat8(value) ((float8)(value))
 #define make8(a, b, c, d, e, f, g, h) ((float8)(a, b, c, d, e, f, g, h))
+#define make_mask8(a, b, c, d, e, f, g, h) ((int8)(a, b, c, d, e, f, g, h))
 #define load8(from) vload8(0, from)
 #define store8(to, value) vstore8(value, 0, to)
 #define less8(a, b) ((a) < (b))
@@ -52,6 +53,12 @@ FUNC Float8 max8(Float8 a, Float8 b)
 FUNC int lanes_less(Float8 a, Float8 b)
 {
     return mask_bits(less8(a, b));
+}
+
+/* The opposite of mask_bits(). */
+FUNC Mask8 mask_of_lanes(int lanes)
+{
+    return -(make_mask8(1, 2, 4, 8, 16, 32, 64, 128) & lanes) >> 31;
 }
 
 /* Returns the lowest lane in a set of bits that is not empty, and removes it. */

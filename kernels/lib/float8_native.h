@@ -6,6 +6,7 @@ typedef int32_t Mask8 __attribute__((vector_size(32)));
 typedef float UnalignedFloat8 __attribute__((vector_size(32), aligned(4), may_alias));
 
 #define make8(...) ((Float8){__VA_ARGS__})
+#define make_mask8(...) ((Mask8){__VA_ARGS__})
 
 FUNC Float8 splat8(float value)
 {

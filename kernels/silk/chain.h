@@ -1,10 +1,7 @@
 /* One knitted thread as a chain of points, relaxed between ends that its parents have placed. */
 #pragma once
 
-#include "silk/touch.h"
-/* After that, which may redefine FUNC. */
-#include "silk/run.h"
-#include "silk/threads.h"
+#include "silk/haven.h"
 
 #define SWEEPS 4
 /* Of the stretch that parts a segment: so with the usual adhesion, short threads peel first. */
@@ -26,6 +23,7 @@ typedef struct {
     GLOBAL int32_t *torn;
     GLOBAL Joint *joints;
     GLOBAL Haven *haven; /* if there is a collider */
+    GLOBAL Walls *walls;
 } Chain;
 
 FUNC float mobility(const Chain *chain, int point)
@@ -83,27 +81,23 @@ FUNC int most_stretched(const Chain *chain, float grain)
     return worst;
 }
 
-/* The collider is at least this far from these points, if that is above 0. */
-FUNC float room_in_haven(const Chain *chain, GLOBAL const float *points)
+FUNC float spare_in_haven(const Chain *chain, GLOBAL const float *points, int flags, Berth berth)
 {
-    Vec3 from = chain->haven->from, span = vec3_sub(chain->haven->to, from);
-    float square = 0, fraction = 1 / (float)chain->segments;
-    for (int i = 0; i <= chain->segments; i++)
-        square =
-            max_f(square, vec3_length_squared(vec3_add_scaled(vec3_sub(from, vec3_load(points, i)),
-                                                              span, (float)i * fraction)));
-    return chain->haven->radius - sqrt_f(square);
+    return haven_room(chain->haven, flags & HAS_WALLS ? chain->walls : 0, points, chain->segments,
+                      berth);
 }
 
-/* Round its chord before the step. Returns the room in that, up to `far`. */
-FUNC float chain_find_haven(const Chain *chain, const Obstacle *obstacle, float far)
+FUNC float room_in_haven(const Chain *chain, GLOBAL const float *points, int flags)
 {
-    Haven haven = {vec3_load(chain->before, 0), vec3_load(chain->before, chain->segments), 0, 0};
-    *chain->haven = haven;
-    float bulge = -room_in_haven(chain, chain->before);
-    chain->haven->radius =
-        bvh_approach(obstacle->before, haven.from, haven.to, far + bulge).distance;
-    return chain->haven->radius - bulge;
+    return spare_in_haven(chain, points, flags, no_berth());
+}
+
+FUNC Vec3x8 chain_samples(const Chain *chain, GLOBAL const float *points)
+{
+    int indices[8];
+    for (int lane = 0; lane < 8; lane++)
+        indices[lane] = (lane * chain->segments + 3) / 7;
+    return VEC3X8_GATHER(points, indices, 0);
 }
 
 /* The last point of the run of whole segments from `first` on, which may be that point. */

@@ -8,69 +8,70 @@
 #if defined(__AVX2__) && !defined(__OPENCL_VERSION__) && !defined(__clang__)
 #define HAS_EIGHTS 1
 
-FUNC Float8 side_by_side(Point4 low, Point4 high)
+typedef uint32_t Offsets8 __attribute__((vector_size(32)));
+
+/* Where the two points of each one's segment start among the numbers of all points. */
+typedef struct {
+    Offsets8 offsets[2];
+    Float8 along;
+} Hitch8;
+
+/* Returns their sags. */
+FUNC Float8 read_eight(const Thread *threads, Hitch8 ends[2])
 {
-    return __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(low), high, 1);
+    Float8x4 first, second;
+    gather_fields((const float *)threads, sizeof(Thread) / sizeof(float),
+                  (const int[]){0, 1, 2, 3, 4, 5, 6, 7}, &first, &second);
+    ends[0] = (Hitch8){{3 * (Offsets8)first.a, 3 * (Offsets8)first.b}, first.c};
+    ends[1] = (Hitch8){{3 * (Offsets8)first.d, 3 * (Offsets8)second.a}, second.b};
+    return second.c;
 }
 
 /* The spare numbers come from the next points: a thread's own points come after its parents'. */
-FUNC Float8 two_points(const float *points, uint32_t low, uint32_t high)
+FUNC Float8 two_points(const float *points, const Offsets8 *offsets, int lane)
 {
-    return side_by_side(*(const UnalignedPoint4 *)(points + 3 * (size_t)low),
-                        *(const UnalignedPoint4 *)(points + 3 * (size_t)high));
+    return __builtin_ia32_vinsertf128_ps256(
+        __builtin_ia32_ps256_ps(*(const UnalignedPoint4 *)(points + (*offsets)[lane])),
+        *(const UnalignedPoint4 *)(points + (*offsets)[lane + 4]), 1);
 }
 
-/* Both its ends, with its sag for the last number. */
-FUNC Float8 gather_ends(const Thread *thread, const float *points)
+FUNC Vec3x8 eight_points(const float *points, const Offsets8 *offsets)
 {
-    const Hitch *ends = thread->ends;
-    Float8 record = load8((const float *)thread);
-    Float8 alongs = shuffle8(record, record, 2, 2, 2, 2, 5, 5, 5, 6);
-    Float8 first = two_points(points, ends[0].points[0], ends[1].points[0]);
-    Float8 both =
-        first + (two_points(points, ends[0].points[1], ends[1].points[1]) - first) * alongs;
-    return shuffle8(both, alongs, 0, 1, 2, 3, 4, 5, 6, 15);
+    Float8x4 rows = transpose_fours(two_points(points, offsets, 0), two_points(points, offsets, 1),
+                                    two_points(points, offsets, 2), two_points(points, offsets, 3));
+    return vec3x8(rows.a, rows.b, rows.c);
 }
 
-/* Stores their ends, and rows of their chords and sags. Returns the sum of the squares of their
- * first ends. */
-FUNC Point4 gather_eight(const Thread *threads, const float *points, Point4 (*ends)[2], float *x,
-                         float *y, float *z, float *sags)
+FUNC Vec3x8 place_eight(const float *points, const Hitch8 *hitch)
 {
-    Float8 chords[4], squares = splat8(0.0f);
-    for (int i = 0; i < 4; i++) {
-        Float8 a = gather_ends(threads + i, points), b = gather_ends(threads + i + 4, points);
-        store8((float *)(ends + i), a);
-        store8((float *)(ends + i + 4), b);
-        Float8 to = high_halves8(a, b);
-        Float8 from = low_halves8(a, b), chord = to - from;
-        squares += from * from;
-        chords[i] = shuffle8(chord, to, 0, 1, 2, 11, 4, 5, 6, 15);
-    }
-    Float8x4 rows = transpose_fours(chords[0], chords[1], chords[2], chords[3]);
-    store8(x, rows.a);
-    store8(y, rows.b);
-    store8(z, rows.c);
-    store8(sags, rows.d);
-    return __builtin_ia32_ps_ps256(squares + swap_halves8(squares));
+    Vec3x8 first = eight_points(points, hitch->offsets);
+    return vec3x8_add_scaled(first, vec3x8_sub(eight_points(points, hitch->offsets + 1), first),
+                             hitch->along);
 }
 
-#define FIRST_RUN(a) shuffle8(a, a, 0, 1, 2, 0, 5, 6, 4, 5)
-#define SECOND_RUN(a) shuffle8(a, a, 2, 0, 1, 2, 4, 5, 6, 4)
-
-/* parabola_store() for six segments, whose five inner points are two runs of eight numbers. It
- * spoils the next point, as point4_store_wide() does. */
-FUNC void store_six_wide(float *points, const Point4 *ends, Float8 down, float droop)
+FUNC Vec3x8 point_of_eight(Vec3x8 from, Vec3x8 chord, Float8 fall, bool is_z_up, float t)
 {
-    const float a = 1.0f / 6, b = a + a, c = b + a, d = c + a, e = d + a;
-    Float8 from = side_by_side(ends[0], ends[0]), chord = side_by_side(ends[1], ends[1]) - from;
-    Float8 t = make8(a, a, a, b, b, b, c, c), fall = FIRST_RUN(down) * droop;
-    point4_store_wide(points, 0, ends[0]);
-    store8(points + 3, FIRST_RUN(from) + (FIRST_RUN(chord) + fall - fall * t) * t);
-    t = make8(c, d, d, d, e, e, e, e);
-    fall = SECOND_RUN(down) * droop;
-    store8(points + 11, SECOND_RUN(from) + (SECOND_RUN(chord) + fall - fall * t) * t);
-    point4_store_wide(points, 6, ends[1]);
+    if (is_z_up)
+        chord.z = chord.z + fall - fall * t;
+    else
+        chord.y = chord.y + fall - fall * t;
+    return vec3x8_add_scaled(from, chord, splat8(t));
+}
+
+/* parabola_store() for six segments. `fall` is the droop, along the axis that is up. */
+FUNC void store_eight_sixes(float *points, Vec3x8 from, Vec3x8 to, Float8 fall, bool is_z_up)
+{
+    Vec3x8 chord = vec3x8_sub(to, from), inner[5];
+    float t = 0;
+    for (int i = 0; i < 5; i++)
+        inner[i] = point_of_eight(from, chord, fall, is_z_up, t += 1.0f / 6);
+    Vec3x8 a = inner[0], b = inner[1], c = inner[2], d = inner[3], e = inner[4];
+    scatter_fields(points, 21, 8, (Float8x4){from.x, from.y, from.z, a.x},
+                   (Float8x4){a.y, a.z, b.x, b.y});
+    scatter_fields(points + 8, 21, 8, (Float8x4){b.z, c.x, c.y, c.z},
+                   (Float8x4){d.x, d.y, d.z, e.x});
+    scatter_fields(points + 13, 21, 8, (Float8x4){d.y, d.z, e.x, e.y},
+                   (Float8x4){e.z, to.x, to.y, to.z});
 }
 #else
 #define HAS_EIGHTS 0

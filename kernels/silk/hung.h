@@ -42,9 +42,10 @@ FUNC float segment_tilt(float segment, float each)
     return 1 - (2 * segment + 1) * each;
 }
 
-FUNC Parabola parabola_of(Point4 from, Point4 to, Vec3 down, float droop)
+FUNC Parabola parabola_of(Arc arc, Vec3 down)
 {
-    Parabola parabola = {from, to, point4_from_vec3(down) * droop};
+    Parabola parabola = {point4_from_vec3(arc.from), point4_from_vec3(arc.to),
+                         point4_from_vec3(down) * arc.droop};
     return parabola;
 }
 
@@ -91,74 +92,75 @@ FUNC bool has_tip(const Knit *knit, int index)
     return knit->has_tips && is_fibre(knit->threads + index);
 }
 
-FUNC Parabola hang_one(const Knit *knit, GLOBAL const float *points, int index)
+FUNC Arc hang_one(const Knit *knit, GLOBAL const float *points, int index)
 {
     GLOBAL const Hitch *ends = knit->threads[index].ends;
-    Point4 from = hitch_point(points, ends[0]);
-    Point4 to =
-        has_tip(knit, index) ? from + point4_load(knit->tips, index) : hitch_point(points, ends[1]);
-    Shape shape = shape_of(point4_to_vec3(to - from), knit->down, knit->threads[index].sag,
-                           knit->sizes[index]);
-    return parabola_of(from, to, knit->down, shape.droop);
+    Arc arc = {hitch_position(points, ends[0]), hitch_position(points, ends[1]), 0};
+    if (has_tip(knit, index))
+        arc.to = vec3_add(arc.from, vec3_load(knit->tips, index));
+    arc.droop = shape_of(vec3_sub(arc.to, arc.from), knit->down, knit->threads[index].sag,
+                         knit->sizes[index])
+                    .droop;
+    return arc;
 }
 
 typedef struct {
-    int first, count;
-    Point4 ends[TILE][2];
-    Point4 squares; /* the sum of those of the first ends */
+    float x[TILE], y[TILE], z[TILE];
+} TileRows;
+
+typedef struct {
+    TileRows from, to;
     float level_squares[TILE], falls[TILE], droops[TILE];
+    int first, count;
 } Tile;
 
-/* A line of a row serves sixteen, so the rows take turns. */
-FUNC void fetch_eight(const Knit *knit, size_t first)
+FUNC void tile_choose(Tile *tile, int item, int size, Hanging hanging)
 {
-    fetch_early(knit->threads + first, 8 * sizeof(Thread));
-    for (size_t row = first / 8 % 2; row < SIZE_ROWS; row += 2)
-        fetch_early(knit->sizes + row * knit->count + first, 1);
+    tile->first = hanging.first_thread + item * size;
+    tile->count = min_i(hanging.end_thread - tile->first, min_i(size, TILE));
 }
 
-FUNC void tile_hang(Tile *tile, int item, int size, Hanging hanging, const Knit *knit,
-                    GLOBAL const float *points)
-{
-    int first = tile->first = hanging.first_thread + item * size;
-    int count = tile->count = min_i(hanging.end_thread - first, min_i(size, TILE));
-    float x[TILE], y[TILE], z[TILE], sags[TILE];
-    GLOBAL const Thread *threads = knit->threads + first;
-    Point4 squares = point4(0, 0, 0);
-    int done = 0;
 #if HAS_EIGHTS
-    for (; done + 8 <= count; done += 8) {
-        size_t ahead = (size_t)(first + done) + 2 * LARGEST_TILE;
-        if (ahead + 8 <= knit->count)
-            fetch_eight(knit, ahead);
-        squares += gather_eight(threads + done, points, tile->ends + done, x + done, y + done,
-                                z + done, sags + done);
+/* Returns how many it has placed. */
+FUNC int tile_place_eights(Tile *tile, const Knit *knit, const float *points, float *sags)
+{
+    Hitch8 hitches[TILE / 8][2];
+    int count = min_i(tile->count, TILE) / 8 * 8;
+    EACH_EIGHT (i, count)
+        store8(sags + i, read_eight(knit->threads + tile->first + i, hitches[i / 8]));
+    EACH_EIGHT (i, count) {
+        ROWS_STORE(tile->from, i, place_eight(points, hitches[i / 8]));
+        ROWS_STORE(tile->to, i, place_eight(points, hitches[i / 8] + 1));
     }
+    return count;
+}
+#else
+#define tile_place_eights(tile, knit, points, sags) 0
 #endif
-    for (int i = done; i < count; i++) {
-        for (int side = 0; side < 2; side++)
-            tile->ends[i][side] = hitch_point(points, threads[i].ends[side]);
-        Vec3 chord = point4_to_vec3(tile->ends[i][1] - tile->ends[i][0]);
-        x[i] = chord.x;
-        y[i] = chord.y;
-        z[i] = chord.z;
+
+FUNC Vec3 tile_chord(const Tile *tile, int i)
+{
+    return vec3_sub(ROWS_GET(tile->to, i), ROWS_GET(tile->from, i));
+}
+
+FUNC void tile_hang(Tile *tile, const Knit *knit, GLOBAL const float *points)
+{
+    int first = tile->first, count = min_i(tile->count, TILE);
+    GLOBAL const Thread *threads = knit->threads + first;
+    float sags[TILE];
+    for (int i = tile_place_eights(tile, knit, points, sags); i < count; i++) {
+        ROWS_SET(tile->from, i, hitch_position(points, threads[i].ends[0]));
+        ROWS_SET(tile->to, i, hitch_position(points, threads[i].ends[1]));
         sags[i] = threads[i].sag;
-        squares += tile->ends[i][0] * tile->ends[i][0];
     }
-    tile->squares = squares;
-    for (int i = 0; i < count && knit->has_tips; i++) {
-        if (!is_fibre(threads + i))
-            continue;
-        tile->ends[i][1] += point4_load(knit->tips, first + i);
-        Vec3 chord = point4_to_vec3(tile->ends[i][1] - tile->ends[i][0]);
-        x[i] = chord.x;
-        y[i] = chord.y;
-        z[i] = chord.z;
-    }
+    for (int i = 0; i < count && knit->has_tips; i++)
+        if (is_fibre(threads + i))
+            ROWS_SET(tile->to, i,
+                     vec3_add(ROWS_GET(tile->to, i), vec3_load(knit->tips, first + i)));
     Vec3 down = knit->down;
     GLOBAL const float *spans = knit->sizes + first;
     for (int i = 0; i < count; i++) {
-        Shape shape = shape_of(vec3(x[i], y[i], z[i]), down, sags[i], spans[i]);
+        Shape shape = shape_of(tile_chord(tile, i), down, sags[i], spans[i]);
         tile->level_squares[i] = shape.level_square;
         tile->falls[i] = shape.fall;
         tile->droops[i] = shape.droop;
@@ -171,9 +173,10 @@ FUNC Shape tile_shape(const Tile *tile, int i)
     return shape;
 }
 
-FUNC Parabola tile_parabola(const Tile *tile, int i, Vec3 down)
+FUNC Arc tile_arc(const Tile *tile, int i)
 {
-    return parabola_of(tile->ends[i][0], tile->ends[i][1], down, tile->droops[i]);
+    Arc arc = {ROWS_GET(tile->from, i), ROWS_GET(tile->to, i), tile->droops[i]};
+    return arc;
 }
 
 /* A quick look at whether no number of its parabolas passes `limit`, which may say no for nothing.
@@ -181,11 +184,10 @@ FUNC Parabola tile_parabola(const Tile *tile, int i, Vec3 down)
 FUNC bool tile_is_within(const Tile *tile, float limit)
 {
     float most = limit * limit / 16;
-    Vec3 start = point4_to_vec3(tile->squares);
-    int is_within = start.x + start.y + start.z < most;
+    int is_within = 1;
     for (int i = 0; i < tile->count; i++)
-        is_within &= tile->level_squares[i] + tile->falls[i] * tile->falls[i] +
-                         tile->droops[i] * tile->droops[i] <
+        is_within &= vec3_length_squared(ROWS_GET(tile->from, i)) + tile->level_squares[i] +
+                         tile->falls[i] * tile->falls[i] + tile->droops[i] * tile->droops[i] <
                      most;
     return is_within;
 }
@@ -230,12 +232,4 @@ FUNC void tile_stretches(const Tile *tile, const Knit *knit, float grain, float 
                 stretches[i]);
     for (int i = 0; i < count; i++)
         stretches[i] = sqrt_f(stretches[i]) - 1;
-}
-
-/* How far the collider is at least, by its haven. */
-FUNC float tile_room(const Tile *tile, int i, GLOBAL const Haven *haven)
-{
-    float first = vec3_length_squared(vec3_sub(point4_to_vec3(tile->ends[i][0]), haven->from));
-    float last = vec3_length_squared(vec3_sub(point4_to_vec3(tile->ends[i][1]), haven->to));
-    return haven->radius - tile->droops[i] / 4 - sqrt_f(max_f(first, last));
 }

@@ -45,9 +45,10 @@ KERNEL silk_measure_threads(int item, Hanging hanging, Tiling tiling, Measuring 
 {
     Knit knit = knit_of(hanging, tiling, threads, tips, sizes);
     Tile tile;
-    tile_hang(&tile, item, tiling.size, hanging, &knit, points);
+    tile_choose(&tile, item, tiling.size, hanging);
+    tile_hang(&tile, &knit, points);
     for (int i = 0; i < tile.count && measuring.takes_spans; i++)
-        sizes[tile.first + i] = point4_length(tile.ends[i][1] - tile.ends[i][0]);
+        sizes[tile.first + i] = vec3_length(tile_chord(&tile, i));
     if (!measuring.takes_lengths)
         return;
     size_t first = (size_t)tile.first;
@@ -57,22 +58,26 @@ KERNEL silk_measure_threads(int item, Hanging hanging, Tiling tiling, Measuring 
         sizes[SIZE_DROOP * knit.count + first + i] = tile.droops[i];
         stretches[first + i] = 0;
     }
+    int all = 0;
     for (int i = 0; i < tile.count; i++) {
+        float square = tile.level_squares[i] + tile.falls[i] * tile.falls[i] +
+                       tile.droops[i] * tile.droops[i] / 4;
         int own = flags[first + i] & ~(HAS_LENGTH | IS_RESHAPED);
+        all |= flags[first + i] =
+            own | (square > measuring.grain * measuring.grain ? HAS_LENGTH : 0);
+    }
+    for (int i = 0; i < tile.count && (all & IS_CHAIN || measuring.is_given_torn); i++) {
+        int own = flags[first + i] & ~HAS_LENGTH;
         size_t start = (size_t)threads[first + i].first_point;
         int segments = segments_of(threads + first + i);
-        bool is_torn = measuring.is_given_torn && has_torn_point(torn + start, 0, segments);
-        if (own & IS_CHAIN || is_torn) {
-            Parabola hung = tile_parabola(&tile, i, hanging.down);
-            if (!(own & IS_CHAIN))
-                parabola_store(points + 3 * start, segments, hung);
-            own |= IS_CHAIN | measure_points(&hung, segments, measuring.grain, points + 3 * start,
-                                             torn + start, rests + start);
-        } else if (tile.level_squares[i] + tile.falls[i] * tile.falls[i] +
-                       tile.droops[i] * tile.droops[i] / 4 >
-                   measuring.grain * measuring.grain) {
-            own |= HAS_LENGTH;
-        }
-        flags[first + i] = own;
+        if (!(own & IS_CHAIN) &&
+            !(measuring.is_given_torn && has_torn_point(torn + start, 0, segments)))
+            continue;
+        Parabola hung = parabola_of(tile_arc(&tile, i), hanging.down);
+        if (!(own & IS_CHAIN))
+            parabola_store(points + 3 * start, segments, hung);
+        flags[first + i] = own | IS_CHAIN |
+                           measure_points(&hung, segments, measuring.grain, points + 3 * start,
+                                          torn + start, rests + start);
     }
 }

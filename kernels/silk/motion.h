@@ -26,20 +26,10 @@
 /* In clearances. */
 #define STILLNESS 0.02f
 #define LOOKOUT 12.0f
-#define HAVEN_SEARCH 40.0f
 /* Stretch that passes no pull on. */
 #define IDLE_STRETCH 0.03f
 /* Of its `give`: past this a thread shares its stretch evenly among its segments. */
 #define UNEVEN_SHARE 0.5f
-
-/* All that moves stays in the sweep's box for the whole leg. */
-FUNC void shrink_haven(GLOBAL Haven *haven, const SilkStep *step, Sweep sweep)
-{
-    Vec3 gap = vec3_max(vec3_sub(sweep.low, vec3_max(haven->from, haven->to)),
-                        vec3_sub(vec3_min(haven->from, haven->to), sweep.high));
-    haven->radius = max_f(haven->radius - sweep.travel * abs_f(step->to - step->from),
-                          min_f(haven->radius, max_f(max_f(gap.x, gap.y), gap.z)));
-}
 
 FUNC bool has_lost_parent(Thread thread, GLOBAL const int32_t *torn)
 {
@@ -285,8 +275,14 @@ FUNC void enforce(Chain *chain, const Obstacle *obstacle, const SilkStep *step, 
 FUNC bool seeks_haven(const Chain *chain, const SilkStep *step, Fate fate, int index)
 {
     return !chain->is_shred &&
-           (fate.flags & IS_SHELTERED || chain->haven->radius == 0 ||
+           (fate.flags & IS_SHELTERED ||
             random_below((uint32_t)index, bits_from_f(step->frame), HAVEN_PERIOD) == 0);
+}
+
+FUNC bool stays_in_haven(const Chain *chain, const SilkStep *step, int flags)
+{
+    return spare_in_haven(chain, chain->points, flags, usual_berth(step)) > 0 &&
+           room_in_haven(chain, chain->before, flags) > 0;
 }
 
 /* Looks for the collider only once the thread may have used up its room. */
@@ -295,16 +291,22 @@ FUNC void look_out(Chain *chain, const Obstacle *obstacle, const SilkStep *step,
 {
     float range = STICKING_RANGE * step->clearance;
     float reach = coming + (is_moved ? 1.5f : 1) * travel + range;
-    if (chain->room < reach && (!is_moved || chain->room > 0) &&
-        seeks_haven(chain, step, *fate, index)) {
-        chain->room = chain_find_haven(chain, obstacle, 4 * reach + HAVEN_SEARCH * step->clearance);
-        shrink_haven(chain->haven, step, sweep);
+    bool is_hung = !is_moved && fate->stretch <= UNEVEN_SHARE * step->give;
+    if (chain->room >= reach || (is_hung && stays_in_haven(chain, step, fate->flags)))
+        return;
+    if ((!is_moved || chain->room > 0) && seeks_haven(chain, step, *fate, index)) {
+        Vec3x8 samples = chain_samples(chain, is_hung ? chain->points : chain->before);
+        fate->flags = haven_find(chain->haven, chain->walls, obstacle->before, step, &samples,
+                                 travel + coming, fate->flags);
+        chain->room = max_f(chain->room, room_in_haven(chain, chain->before, fate->flags));
+        haven_wear(chain->haven, step, sweep);
+        if (chain->room >= reach || (is_hung && stays_in_haven(chain, step, fate->flags)))
+            return;
     }
     /* As much as will leave it that range after the step. */
-    if (chain->room < reach && !is_moved && fate->stretch <= UNEVEN_SHARE * step->give &&
-        chain_is_clear(chain, obstacle, coming + range))
+    if (is_hung && chain_is_clear(chain, obstacle, coming + range))
         chain->room = reach;
-    if (chain->room < reach)
+    else
         chain->room =
             chain_find_touches(chain, obstacle, step, reach,
                                !is_moved || chain->room < step->clearance ? reach : 2 * reach);
@@ -385,7 +387,7 @@ FUNC void simulate(Chain *chain, const Obstacle *obstacle, const SilkStep *step,
         look_out(chain, obstacle, step, sweep, coming, travel, is_moved, index, fate);
     fate->flags &= ~IS_SHELTERED;
     if (is_hung && !chain->is_near) {
-        float room = room_in_haven(chain, chain->points);
+        float room = room_in_haven(chain, chain->points, fate->flags);
         chain->room = max_f(chain->room - travel - coming, room);
         fate->flags |= room > 0 ? IS_SHELTERED : 0;
         return;

@@ -61,6 +61,7 @@ typedef struct {
 #define HAS_LENGTH 256
 #define IS_RESHAPED 512 /* it did not start as a whole parabola */
 #define IS_CHAIN 1024   /* in the last step; if not, its points follow from its parents' */
+#define HAS_WALLS 2048  /* its haven has */
 
 /* A knitted thread's state, besides its points. Each is kept in an array of its own. */
 typedef struct {

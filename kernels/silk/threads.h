@@ -19,11 +19,17 @@ typedef struct {
 
 typedef struct {
     RangeCheck check;
-    int32_t steps;      /* first */
-    int32_t has_torn;   /* and `loose` */
-    int32_t is_cleared; /* those two, whose zeros are then left untouched */
-    int32_t streams;    /* the frame is too large for a cache */
+    int32_t steps, writes; /* the threads, and then their points */
+    int32_t has_torn;      /* and `loose` */
+    int32_t is_cleared;    /* those two, whose zeros are then left untouched */
+    int32_t streams;       /* the frame is too large for a cache */
 } Writing;
+
+/* A hung thread. Its middle falls by a quarter of its droop. */
+typedef struct {
+    Vec3 from, to;
+    float droop;
+} Arc;
 
 /* A parabola, wherever it is: its chord's level part and fall, and four times its depth. */
 typedef struct {
@@ -39,12 +45,20 @@ typedef struct {
     float pull_mass; /* its pull for each length that it gains: as stiff as its parents can bear */
 } Build;
 
-/* A capsule that the collider is not in. A thread may sway in it for ever without looking out. */
+/* See haven.h. */
 typedef struct {
-    Vec3 from, to;
-    float radius;
-    float room; /* the collider is no nearer to the thread itself */
+    Vec3 low;
+    float room; /* of a chain: the collider is no nearer to it */
+    Vec3 high;
+    float wear; /* how far a moving collider may have come in */
 } Haven;
+
+#define HAVEN_WALLS 4
+
+/* Unit normals that point into a haven, and how far along each its wall is from `low`. */
+typedef struct {
+    float x[HAVEN_WALLS], y[HAVEN_WALLS], z[HAVEN_WALLS], offsets[HAVEN_WALLS];
+} Walls;
 
 /* The working memory of a point of a thread that is simulated, and of the segment after it. */
 typedef struct {

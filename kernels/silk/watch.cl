@@ -77,25 +77,46 @@ ROUTINE bool is_threatened(Bvh bvh, Vec3 low, Vec3 high, Vec3 ride, Sweep all,
     return false;
 }
 
+/* Of so many threads: whole rows of eight. */
+FUNC int strip_start(int threads, int strip)
+{
+    return min_i((threads / (8 * STRIPS) + 1) * 8 * strip, threads);
+}
+
+/* Lists those that hold base curves back, from the strip's own start. */
+FUNC Alarm find_taut(int strip, Watch watch, GLOBAL const Thread *threads,
+                     GLOBAL const float *stretches, GLOBAL int32_t *taut)
+{
+    int start = strip_start(watch.curves - watch.base_curves, strip);
+    int end = strip_start(watch.curves - watch.base_curves, strip + 1), count = 0;
+    Float8 least = splat8(min_f(TAUT_STRETCH, watch.most_stretch));
+    Alarm alarm = {0, 0, 0};
+    for (int first = start; first < end; first += 8)
+        for (int lanes = lanes_less(least, load8(stretches + first)); lanes;)
+            taut[start + count++] = first + take_lane(&lanes);
+    for (int at = start; at < start + count; at++) {
+        int index = taut[start + alarm.taut] = taut[at];
+        GLOBAL const Hitch *ends = threads[index].ends;
+        alarm.strained += stretches[index] > watch.most_stretch;
+        alarm.taut += (stretches[index] > TAUT_STRETCH) &
+                      (min_i(ends[0].points[0], ends[1].points[0]) < watch.base_points);
+    }
+    return alarm;
+}
+
 KERNEL silk_watch_strips(int strip, Watch watch, GLOBAL const int32_t *offsets,
                          GLOBAL const int32_t *indices, GLOBAL const float *points,
                          GLOBAL const float *given_from, GLOBAL const float *given_to,
                          GLOBAL const float *stretches, GLOBAL const Sweep *sweep,
                          GLOBAL const BvhNode *nodes, GLOBAL const BvhLeaf *leaves,
-                         GLOBAL const float *from, GLOBAL const float *to, GLOBAL uint8_t *are_taut,
-                         GLOBAL Alarm *alarms)
+                         GLOBAL const float *from, GLOBAL const float *to,
+                         GLOBAL const Thread *threads, GLOBAL int32_t *taut, GLOBAL Alarm *alarms)
 {
     int share = (watch.curves + STRIPS - 1) / STRIPS,
         end = min_i((strip + 1) * share, watch.curves);
     Vec3 margin = vec3(watch.margin, watch.margin, watch.margin);
     Sweep all = *sweep;
-    Alarm alarm = {0, 0, 0};
-    for (int curve = max_i(strip * share, watch.base_curves); curve < end; curve++) {
-        float stretch = stretches[curve - watch.base_curves];
-        alarm.strained += stretch > watch.most_stretch;
-        alarm.is_taut |= stretch > TAUT_STRETCH;
-        are_taut[curve - watch.base_curves] = stretch > TAUT_STRETCH;
-    }
+    Alarm alarm = find_taut(strip, watch, threads, stretches, taut);
     for (int curve = strip * share; curve < end && all.travel > 0 && !alarm.is_struck; curve++) {
         int first = indices[offsets[curve]];
         Vec3 low = vec3_load(points, first), high = low;
@@ -115,28 +136,50 @@ KERNEL silk_watch_strips(int strip, Watch watch, GLOBAL const int32_t *offsets,
     alarms[strip] = alarm;
 }
 
-/* An acceleration for the strand solver's next frame. It is the mean of what the node's taut
- * threads ask, so it is stable however many there are. */
-KERNEL silk_hold_back(int point, float stiffness, float most, GLOBAL const int32_t *child_offsets,
-                      GLOBAL const int32_t *child_ends, GLOBAL const Thread *threads,
-                      GLOBAL const uint8_t *are_taut, GLOBAL const int32_t *flags,
-                      GLOBAL const float *stretches, GLOBAL const float *points,
+/* To the nodes from `first` up to `end`. */
+FUNC void add_holds(Thread thread, float stretch, int first, int end, int base_points,
+                    GLOBAL const BaseNode *nodes, GLOBAL const float *points, GLOBAL Hold *holds)
+{
+    float excess = (stretch - TAUT_STRETCH) / (1 + stretch);
+    for (int i = 0; i < 4; i++) {
+        int point = thread.ends[i / 2].points[i % 2];
+        int node = point < base_points ? nodes[point].node : end;
+        if (node < first || node >= end)
+            continue;
+        Vec3 chord = vec3_sub(hitch_position(points, thread.ends[1]),
+                              hitch_position(points, thread.ends[0]));
+        holds[node].sum = vec3_add_scaled(holds[node].sum, chord, i / 2 ? -excess : excess);
+        holds[node].count++;
+    }
+}
+
+/* An acceleration for the strand solver's next frame. It is the mean of what a node's taut threads
+ * ask, so it is stable however many there are. They are few, and every item reads them all. */
+KERNEL silk_hold_back(int item, Holding holding, GLOBAL const Alarm *alarms,
+                      GLOBAL const int32_t *taut, GLOBAL const Thread *threads,
+                      GLOBAL const BaseNode *nodes, GLOBAL const int32_t *flags,
+                      GLOBAL const float *stretches, GLOBAL const float *points, GLOBAL Hold *holds,
                       GLOBAL float *pushes)
 {
-    Vec3 sum = vec3(0, 0, 0);
-    int count = 0;
-    for (int at = child_offsets[point]; at < child_offsets[point + 1]; at++) {
-        int index = child_ends[at] / 4;
-        if (!are_taut[index] || flags[index] & (LOOSE_FIRST | LOOSE_LAST | IS_BROKEN))
-            continue;
-        Vec3 chord = vec3_sub(hitch_position(points, threads[index].ends[1]),
-                              hitch_position(points, threads[index].ends[0]));
-        float excess = (stretches[index] - TAUT_STRETCH) / (1 + stretches[index]);
-        sum = vec3_add_scaled(sum, chord, child_ends[at] & 2 ? -excess : excess);
-        count++;
+    int first = item * holding.share, end = min_i(first + holding.share, holding.nodes);
+    Hold none = {{0, 0, 0}, 0};
+    for (int node = first; node < end; node++)
+        holds[node] = none;
+    for (int strip = 0; strip < STRIPS; strip++) {
+        GLOBAL const int32_t *listed = taut + strip_start(holding.threads, strip);
+        for (int i = 0; i < alarms[strip].taut; i++)
+            if (!(flags[listed[i]] & (LOOSE_FIRST | LOOSE_LAST | IS_BROKEN)))
+                add_holds(threads[listed[i]], stretches[listed[i]], first, end, holding.nodes,
+                          nodes, points, holds);
     }
-    vec3_store(pushes, point,
-               no_longer_than(vec3_scale(sum, stiffness / (float)max_i(count, 1)), most));
+    for (int node = first; node < end; node++) {
+        Hold hold = holds[node];
+        vec3_store(pushes, node,
+                   hold.count
+                       ? no_longer_than(vec3_scale(hold.sum, holding.stiffness / (float)hold.count),
+                                        holding.most)
+                       : none.sum);
+    }
 }
 
 FUNC bool thread_crosses(Bvh bvh, int first, int end, GLOBAL const float *points,
@@ -157,6 +200,14 @@ FUNC bool has_gap(GLOBAL const Thread *thread, GLOBAL const int32_t *torn)
     return false;
 }
 
+FUNC int count_flagged(GLOBAL const int32_t *flags, int start, int end, int any_of)
+{
+    int count = 0;
+    for (int i = start; i < end && any_of; i++)
+        count += (flags[i] & any_of) != 0;
+    return count;
+}
+
 KERNEL silk_survey_strips(int strip, Survey survey, GLOBAL const Thread *threads,
                           GLOBAL const int32_t *flags, GLOBAL const float *stretches,
                           GLOBAL const BaseEdge *edges, GLOBAL const EdgeFate *edge_fates,
@@ -166,20 +217,19 @@ KERNEL silk_survey_strips(int strip, Survey survey, GLOBAL const Thread *threads
 {
     Census census = {{0, 0}, {0, 0}, {0, 0}, {0, 0}, 0, 0, 0, 0, 1};
     int share = (survey.threads + STRIPS - 1) / STRIPS;
-    int start = strip * share, end = min_i(start + share, survey.threads), all = 0, crossings = 0;
+    int start = strip * share, end = min_i(start + share, survey.threads), all = 0;
     /* No stretch is negative, so the greatest has the greatest bits. */
     uint32_t stretch = 0;
     for (int i = start; i < end; i++) {
         uint32_t bits = bits_from_f(stretches[i]);
         all |= flags[i];
         stretch = bits > stretch ? bits : stretch;
-        crossings += (flags[i] & IS_CROSSING) != 0;
-        census.loose_threads += (flags[i] & (LOOSE_FIRST | LOOSE_LAST)) != 0;
-        census.simulated_threads += (flags[i] & IS_AWAKE) != 0;
     }
+    census.loose_threads = count_flagged(flags, start, end, all & (LOOSE_FIRST | LOOSE_LAST));
+    census.simulated_threads = count_flagged(flags, start, end, all & IS_AWAKE);
     for (int i = start; i < end && all & IS_BROKEN; i++)
         census.broken_threads += flags[i] & IS_BROKEN && has_gap(threads + i, torn);
-    crossings = survey.recounts ? 0 : crossings;
+    int crossings = count_flagged(flags, start, end, survey.recounts ? 0 : all & IS_CROSSING);
     for (int i = start; i < end && survey.recounts; i++)
         crossings += thread_crosses(bvh_view(nodes, leaves), threads[i].first_point,
                                     threads[i + 1].first_point, points, torn);

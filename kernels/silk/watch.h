@@ -10,16 +10,28 @@
 
 typedef struct {
     int32_t strained; /* threads */
-    int32_t is_taut;  /* one would hold its base curves back */
+    int32_t taut;     /* threads that hold base curves back */
     int32_t is_struck;
 } Alarm;
 
 typedef struct {
-    int32_t base_curves, curves;
+    int32_t base_points, base_curves, curves;
     float margin;       /* round a curve, within which a moving face disturbs it */
     float most_stretch; /* that a thread may have and not be strained */
     int32_t is_still;   /* the input is, so only its base curves are given */
 } Watch;
+
+typedef struct {
+    int32_t threads, nodes;
+    int32_t share; /* nodes to an item */
+    float stiffness, most;
+} Holding;
+
+/* What a node's taut threads ask. */
+typedef struct {
+    Vec3 sum;
+    int32_t count;
+} Hold;
 
 typedef struct {
     float value, frame;

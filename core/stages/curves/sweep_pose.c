@@ -117,7 +117,7 @@ void sweep_pose(const StageContext *context, double frame)
                           stage_output(context, &poser->tangents));
     /* They are unit vectors, whatever the curves are. */
     if (poser->tangents.keys.count)
-        frame_store_leave_check(context->store, &poser->tangents, 0);
+        frame_store_leave_check(context->store, &poser->tangents);
 }
 
 static bool start_buffers(const StageContext *context, Sweep *sweep, Error *error)

@@ -57,18 +57,19 @@ static void allocate(SilkSolver *silk)
     Device *device = context->device;
     Geometry *web = &context->outputs[0];
     size_t points = (size_t)web->points.count;
-    silk_keep(silk, "silk_points", &silk->points, points, sizeof(Vec3));
-    silk_keep(silk, "silk_velocities", &silk->velocities, points, sizeof(Vec3));
+    silk_keep_unfilled(silk, "silk_points", &silk->points, points, sizeof(Vec3));
+    silk_keep_unfilled(silk, "silk_velocities", &silk->velocities, points, sizeof(Vec3));
     silk_keep(silk, "silk_torn", &silk->torn, points, sizeof(int32_t));
     stage_keep_memory(context, "silk_progress", &silk->progress, sizeof silk->progress);
     /* A step that is owed starts from these. */
-    silk_keep(silk, "silk_points_before", &silk->spare_points, points, sizeof(Vec3));
+    silk_keep_unfilled(silk, "silk_points_before", &silk->spare_points, points, sizeof(Vec3));
     bool moves = silk->simulation->moves;
     silk->given_from =
         device_scratch(device, (moves ? points : (size_t)silk->base.step.nodes) * sizeof(Vec3));
     silk->given_to = moves ? device_scratch(device, points * sizeof(Vec3)) : silk->given_from;
     silk->gust_buffer = device_state(device, &silk->gusts, sizeof silk->gusts);
     silk->alarm_buffer = device_output(device, silk->alarms, sizeof silk->alarms);
+    silk->holds = device_scratch(device, (size_t)silk->base.step.nodes * sizeof(Hold));
     silk->pushes = device_scratch(device, (size_t)silk->base.step.nodes * sizeof(Vec3));
     silk->offsets = device_input(device, web->curves.offsets,
                                  ((size_t)web->curves.count + 1) * sizeof(int32_t));
@@ -170,7 +171,6 @@ static void clear_state(SilkSolver *silk)
     clear(silk, silk->threads.sizes, SIZE_ROWS * threads, sizeof(float));
     clear(silk, silk->threads.pulls, 2 * threads, sizeof(Pull));
     clear(silk, silk->base.fates, silk->base.step.edges, sizeof(EdgeFate));
-    clear(silk, silk->velocities, points, sizeof(Vec3));
     clear(silk, silk->torn, points, sizeof(int32_t));
     clear(silk, silk->kept_buffer, 1, sizeof(Census));
 }
@@ -211,20 +211,24 @@ static bool watch(SilkSolver *silk, Error *error)
 {
     Device *device = silk->context->device;
     const SilkCollider *collider = &silk->collider;
-    Watch watch = {silk->table->hanging.first_curve, silk->context->outputs[0].curves.count,
-                   WATCH_MARGIN * silk->step.clearance, silk->step.give, !silk->simulation->moves};
+    Watch watch = {silk->base.step.nodes,
+                   silk->table->hanging.first_curve,
+                   silk->context->outputs[0].curves.count,
+                   WATCH_MARGIN * silk->step.clearance,
+                   silk->step.give,
+                   !silk->simulation->moves};
     launch_silk_watch_strips(device, STRIPS, watch, silk->offsets, silk->indices, silk->points,
                              silk->given_from, silk->given_to, silk->threads.stretches,
                              collider->sweep, collider->after.tree.nodes,
                              collider->after.tree.leaves, collider->from, collider->to,
-                             silk->threads.are_taut, silk->alarm_buffer);
+                             silk->table->threads, silk->threads.taut, silk->alarm_buffer);
     if (!device_download(device, silk->alarm_buffer, error))
         return false;
     int strained = 0;
     for (int strip = 0; strip < STRIPS; strip++) {
         silk->progress.alarms |= silk->alarms[strip].is_struck ? ALARM_STRUCK : 0;
         strained += silk->alarms[strip].strained;
-        silk->is_taut |= silk->alarms[strip].is_taut;
+        silk->is_taut |= silk->alarms[strip].taut > 0;
     }
     silk->progress.alarms |= strained >= max_d(STRAINED_SHARE * silk->table->count, FEWEST_STRAINED)
                                  ? ALARM_STRAINED
@@ -258,12 +262,16 @@ Buffer *silk_pushes(SilkSolver *silk)
     const Shot *shot = silk->context->shot;
     const SilkThreads *threads = &silk->threads;
     double rate = min_d(shot->fps, HOLDING_RATE);
-    silk_threads_find_ties(silk);
-    launch_silk_hold_back(silk->context->device, silk->base.step.nodes, (float)(rate * rate),
-                          (float)(MOST_HOLD * STANDARD_GRAVITY / shot->meters_per_unit),
-                          threads->child_offsets, threads->child_ends, silk->table->threads,
-                          threads->are_taut, threads->flags, threads->stretches, silk->points,
-                          silk->pushes);
+    Device *device = silk->context->device;
+    int nodes = silk->base.step.nodes;
+    /* Each item reads every taut thread, so a CPU takes just one. */
+    Holding holding = {silk->table->count, nodes,
+                       device_has_vector_items(device) ? nodes : max_i(nodes / WIDE_LAUNCH, 1),
+                       (float)(rate * rate),
+                       (float)(MOST_HOLD * STANDARD_GRAVITY / shot->meters_per_unit)};
+    launch_silk_hold_back(device, (nodes - 1) / holding.share + 1, holding, silk->alarm_buffer,
+                          threads->taut, silk->table->threads, silk->base.nodes, threads->flags,
+                          threads->stretches, silk->points, silk->holds, silk->pushes);
     return silk->pushes;
 }
 
@@ -328,7 +336,6 @@ void silk_write(SilkSolver *silk)
     Buffer *points = hanger_output(following->hanger);
     Buffer *torn = following->tears ? stage_output(context, &following->torn) : NULL;
     Buffer *loose = torn && table->count ? stage_output(context, &silk->loose) : NULL;
-    device_copy(context->device, points, 0, silk->points, 0, kept * sizeof(Vec3));
     bool is_cleared = loose && frame_store_is_cleared(context->store, &following->torn) &&
                       frame_store_is_cleared(context->store, &silk->loose);
     if (is_cleared || silk->progress.owes_step) {
@@ -341,6 +348,6 @@ void silk_write(SilkSolver *silk)
     if (loose)
         launch_silk_write_loose(context->device, table->hanging.first_curve + first,
                                 table->hanging.first_curve, is_cleared, silk->threads.flags, loose);
-    silk_threads_write(silk, points, torn, loose, is_cleared);
+    silk_threads_write(silk, (int)kept, points, torn, loose, is_cleared);
     silk_catch_up(silk);
 }

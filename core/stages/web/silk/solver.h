@@ -32,8 +32,8 @@ typedef struct {
 typedef struct {
     struct Coupling *coupling;
     Buffer *builds, *child_offsets, *child_ends; /* the model, once silk_threads_couple() ran */
-    Buffer *flags, *stretches, *havens, *pulls, *sizes, *rests; /* the state */
-    Buffer *joints, *are_taut;
+    Buffer *flags, *stretches, *havens, *walls, *pulls, *sizes, *rests; /* the state */
+    Buffer *joints, *taut;
     int first_lazy; /* from this thread on, only chains have anything in `points` */
     bool is_usual;  /* all threads have USUAL_SEGMENTS */
     Buffer *tears;  /* first, whether any of their parents may be torn */
@@ -73,7 +73,7 @@ struct SilkSolver {
     bool has_gusts;
     Buffer *gust_buffer, *offsets, *indices;
     Alarm alarms[STRIPS];
-    Buffer *alarm_buffer, *pushes;
+    Buffer *alarm_buffer, *holds, *pushes;
     bool is_taut; /* in this leg */
 
     Census censuses[2]; /* the kept one and the tallied one, once downloaded */
@@ -93,6 +93,25 @@ static inline void silk_keep(const SilkSolver *silk, const char *name, Buffer **
     size_t bytes = (count ? count : 1) * size;
     *buffer = device_scratch(silk->context->device, bytes);
     stage_keep_buffer(silk->context, name, buffer, bytes);
+}
+
+static inline Buffer *silk_unfilled(const SilkSolver *silk, size_t count, size_t size)
+{
+    count = count ? count : 1;
+    return device_output(silk->context->device, arena_unfilled(silk->context->scratch, count, size),
+                         count * size);
+}
+
+/* For state that is written before it is read, and mostly never. */
+static inline void silk_keep_unfilled(const SilkSolver *silk, const char *name, Buffer **buffer,
+                                      size_t count, size_t size)
+{
+    if (stage_state_is_stored(silk->context)) {
+        silk_keep(silk, name, buffer, count, size);
+        return;
+    }
+    *buffer = silk_unfilled(silk, count, size);
+    stage_keep_buffer(silk->context, name, buffer, count * size);
 }
 
 /* No buffer is empty. */
@@ -117,15 +136,14 @@ void silk_base_step(SilkSolver *silk, SilkStep step);
 bool silk_threads_new(SilkSolver *silk, Error *error);
 /* Before a step that is coupled. Most webs never take one. */
 void silk_threads_couple(SilkSolver *silk);
-/* Only the children of the base curves' nodes. */
-void silk_threads_find_ties(SilkSolver *silk);
 void silk_threads_step(SilkSolver *silk, SilkStep step);
 /* Leaves the step of those from `first_lazy` on to the next call, or to silk_threads_write(). */
 void silk_threads_step_parents(SilkSolver *silk, SilkStep step);
 void silk_threads_catch_up(SilkSolver *silk);
 void silk_threads_measure(SilkSolver *silk, Measuring measuring);
-/* From `first_lazy` on. `torn` and `loose` are NULL if nothing can tear. */
-void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose,
+/* All the points, of which the first `kept` are in `silk->points`, and the tears of the rest.
+ * `torn` and `loose` are NULL if nothing can tear. */
+void silk_threads_write(SilkSolver *silk, int kept, Buffer *points, Buffer *torn, Buffer *loose,
                         bool is_cleared);
 
 /* census.c */

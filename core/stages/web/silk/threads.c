@@ -19,6 +19,8 @@
 #define FEWEST_TILES 64
 /* A frame of more points than this would only crowd a cache. */
 #define MOST_CACHED_POINTS 200000
+/* Into a frame, by one item on a CPU. */
+#define COPIED_NUMBERS 2048
 
 typedef struct Coupling {
     const SilkSolver *silk;
@@ -27,9 +29,7 @@ typedef struct Coupling {
     float *burdens;        /* by point: the mass of the points that are tied beside it */
     int32_t *parents;      /* for each end of each thread, the two points of its segment */
     IndexLists children;
-    int32_t *ties; /* the ends that are on base curves */
-    int tie_counts[STRIPS];
-    bool has_ties, is_made;
+    bool is_made;
 } Coupling;
 
 static int node_of(const SilkSolver *silk, int point)
@@ -89,57 +89,7 @@ void silk_threads_couple(SilkSolver *silk)
         device_upload(silk->context->device, threads->builds);
         device_upload(silk->context->device, threads->child_ends);
     }
-    coupling->has_ties = coupling->is_made = true;
-}
-
-static int strip_start(const Coupling *coupling, int strip)
-{
-    return 2 * (int)((int64_t)coupling->silk->table->count * strip / STRIPS);
-}
-
-/* Each strip lists its ties, and their nodes, from its own start. */
-static void list_ties(void *data, int begin, int end)
-{
-    Coupling *coupling = data;
-    const Thread *records = coupling->silk->table->records;
-    for (int strip = begin, nodes = coupling->silk->base.step.nodes; strip < end; strip++) {
-        int start = strip_start(coupling, strip), stop = strip_start(coupling, strip + 1),
-            count = 0;
-        int32_t *ties = coupling->ties + start, *parents = coupling->parents + 2 * (size_t)start;
-        for (int tie = start; tie < stop; tie++) {
-            ties[count] = tie;
-            count += records[tie >> 1].ends[tie & 1].points[0] < nodes;
-        }
-        for (int i = 0; i < 2 * count; i++)
-            parents[i] = node_of(coupling->silk,
-                                 records[ties[i >> 1] >> 1].ends[ties[i >> 1] & 1].points[i & 1]);
-        coupling->tie_counts[strip] = count;
-    }
-}
-
-/* These lists are the first of those that silk_threads_couple() makes. */
-void silk_threads_find_ties(SilkSolver *silk)
-{
-    Coupling *coupling = silk->threads.coupling;
-    if (coupling->has_ties)
-        return;
-    device_parallel_for(silk->context->device, STRIPS, list_ties, coupling);
-    int32_t *ties = coupling->ties;
-    int count = 0, nodes = silk->base.step.nodes;
-    for (int strip = 0; strip < STRIPS; count += coupling->tie_counts[strip++]) {
-        size_t start = (size_t)strip_start(coupling, strip);
-        size_t bytes = (size_t)coupling->tie_counts[strip] * sizeof(int32_t);
-        memmove(ties + count, ties + start, bytes);
-        memmove(coupling->parents + 2 * (size_t)count, coupling->parents + 2 * start, 2 * bytes);
-    }
-    IndexLists lists = {nodes, coupling->children.offsets, coupling->children.indices};
-    group_in_place(coupling->parents, 2 * count, &lists);
-    for (int32_t *at = lists.indices; at < lists.indices + 2 * (size_t)count; at++)
-        *at = 2 * ties[*at / 2] + *at % 2;
-    Device *device = silk->context->device;
-    device_upload_part(device, silk->threads.child_offsets, 0, (nodes + 1UL) * sizeof(int32_t));
-    device_upload_part(device, silk->threads.child_ends, 0, 2UL * count * sizeof(int32_t));
-    coupling->has_ties = true;
+    coupling->is_made = true;
 }
 
 /* Like thread_table_next(), in parts. */
@@ -154,20 +104,20 @@ static void allocate(SilkSolver *silk, size_t count, size_t points)
 {
     SilkThreads *threads = &silk->threads;
     silk_keep(silk, "flags", &threads->flags, count, sizeof(int32_t));
-    silk_keep(silk, "stretches", &threads->stretches, count, sizeof(float));
+    /* The watch reads whole rows of eight. */
+    silk_keep(silk, "stretches", &threads->stretches, count + 7, sizeof(float));
     silk_keep(silk, "havens", &threads->havens, silk->collider.exists ? count : 0, sizeof(Haven));
+    silk_keep_unfilled(silk, "walls", &threads->walls, silk->collider.exists ? count : 0,
+                       sizeof(Walls));
     silk_keep(silk, "pulls", &threads->pulls, 2 * count, sizeof(Pull));
     silk_keep(silk, "sizes", &threads->sizes, count, SIZE_ROWS * sizeof(float));
-    silk_keep(silk, "rests", &threads->rests, points, sizeof(float));
+    silk_keep_unfilled(silk, "rests", &threads->rests, points, sizeof(float));
     int widest = 0;
     const Thread *records = silk->table->records;
     for (Hanging hanging = silk->table->hanging; next_launch(silk->table, &hanging);)
         widest = max_i(widest, records[hanging.end_thread].first_point -
                                    records[hanging.first_thread].first_point);
-    size_t joints = (size_t)max_i(widest, 1);
-    threads->joints =
-        device_output(silk->context->device, ARENA_UNFILLED(silk->context->scratch, Joint, joints),
-                      joints * sizeof(Joint));
+    threads->joints = silk_unfilled(silk, (size_t)widest, sizeof(Joint));
     /* The watch and a recount read every point. */
     threads->first_lazy =
         silk->collider.moves || silk->settings.recounts ? (int)count : silk->table->first_leaf;
@@ -177,7 +127,7 @@ static void allocate(SilkSolver *silk, size_t count, size_t points)
     for (int index = 0; index < (int)count; index++)
         threads->is_usual &= offsets[index + 1] - offsets[index] == USUAL_SEGMENTS + 1;
     threads->tears = device_scratch(silk->context->device, (1 + TEAR_STRIPS) * sizeof(int32_t));
-    threads->are_taut = device_scratch(silk->context->device, count + 1);
+    threads->taut = silk_unfilled(silk, count, sizeof(int32_t));
 }
 
 bool silk_threads_new(SilkSolver *silk, Error *error)
@@ -186,14 +136,13 @@ bool silk_threads_new(SilkSolver *silk, Error *error)
     Device *device = silk->context->device;
     int points = silk->context->outputs[0].points.count;
     size_t room = (size_t)max_i(silk->table->count, 1), offsets = (size_t)points + 1;
-    Coupling coupling = {
-        silk,
-        ARENA_UNFILLED(arena, Build, room),
-        ARENA_UNFILLED(arena, float, points),
-        ARENA_UNFILLED(arena, float, points),
-        ARENA_UNFILLED(arena, int32_t, 4 * room),
-        {points, ARENA_UNFILLED(arena, int32_t, offsets), ARENA_UNFILLED(arena, int32_t, 4 * room)},
-        ARENA_UNFILLED(arena, int32_t, 2 * room)};
+    Coupling coupling = {silk,
+                         ARENA_UNFILLED(arena, Build, room),
+                         ARENA_UNFILLED(arena, float, points),
+                         ARENA_UNFILLED(arena, float, points),
+                         ARENA_UNFILLED(arena, int32_t, 4 * room),
+                         {points, ARENA_UNFILLED(arena, int32_t, offsets),
+                          ARENA_UNFILLED(arena, int32_t, 4 * room)}};
     SilkThreads *threads = &silk->threads;
     threads->coupling = arena_copy(arena, &coupling, 1, sizeof coupling);
     if (!arena_ok(arena, error))
@@ -222,7 +171,12 @@ static int count_tiles(Hanging hanging, Tiling tiling)
     return (hanging.end_thread - hanging.first_thread + tiling.size - 1) / tiling.size;
 }
 
-static void step_between(SilkSolver *silk, SilkStep step, int first, int end)
+typedef struct {
+    Buffer *points, *torn, *loose;
+} FrameBuffers;
+
+static void launch_between(const SilkSolver *silk, SilkStep step, int first, int end,
+                           Writing writing, FrameBuffers frame)
 {
     const ThreadTable *table = silk->table;
     const SilkThreads *threads = &silk->threads;
@@ -230,13 +184,20 @@ static void step_between(SilkSolver *silk, SilkStep step, int first, int end)
     for (hanging.end_thread = first; hanging.end_thread < end && next_launch(table, &hanging);) {
         Tiling tiling = choose_tiling(silk, hanging);
         launch_silk_step_threads(
-            silk->context->device, count_tiles(hanging, tiling), step, hanging, tiling,
+            silk->context->device, count_tiles(hanging, tiling), step, hanging, tiling, writing,
             table->threads, table->catenaries, table->tips, threads->builds, threads->sizes,
-            threads->child_offsets, threads->child_ends, silk->gust_buffer, silk->collider.sweep,
-            OBSTACLE_ARGUMENTS(&silk->collider), threads->rests, silk->spare_points, silk->points,
-            silk->velocities, silk->torn, threads->flags, threads->stretches, threads->havens,
-            threads->pulls, threads->joints);
+            threads->child_offsets, threads->child_ends, threads->tears, silk->gust_buffer,
+            silk->collider.sweep, OBSTACLE_ARGUMENTS(&silk->collider), threads->rests,
+            silk->spare_points, silk->points, silk->velocities, silk->torn, threads->flags,
+            threads->stretches, threads->havens, threads->walls, threads->pulls, threads->joints,
+            frame.points, frame.torn, frame.loose, silk->context->store->faults);
     }
+}
+
+static void step_between(const SilkSolver *silk, SilkStep step, int first, int end)
+{
+    launch_between(silk, step, first, end, (Writing){.steps = true},
+                   (FrameBuffers){silk->points, silk->torn, silk->torn});
 }
 
 void silk_threads_step(SilkSolver *silk, SilkStep step)
@@ -272,31 +233,23 @@ void silk_threads_measure(SilkSolver *silk, Measuring measuring)
     }
 }
 
-void silk_threads_write(SilkSolver *silk, Buffer *points, Buffer *torn, Buffer *loose,
+void silk_threads_write(SilkSolver *silk, int kept, Buffer *points, Buffer *torn, Buffer *loose,
                         bool is_cleared)
 {
     const StageContext *context = silk->context;
-    const ThreadTable *table = silk->table;
-    const SilkThreads *threads = &silk->threads;
-    const ColliderPose *prop = &silk->collider.after;
-    if (threads->first_lazy == table->count)
-        return;
     const Array *written = &context->outputs[0].points;
-    int kept = table->records[threads->first_lazy].first_point;
-    Writing writing = {frame_store_leave_check(context->store, written, kept),
-                       silk->progress.owes_step, torn != NULL, is_cleared,
-                       written->count > MOST_CACHED_POINTS};
-    Hanging hanging = table->hanging;
-    for (hanging.end_thread = threads->first_lazy; next_launch(table, &hanging);) {
-        Tiling tiling = choose_tiling(silk, hanging);
-        launch_silk_write_threads(
-            context->device, count_tiles(hanging, tiling), silk->progress.owed_step, hanging,
-            tiling, writing, table->threads, table->catenaries, table->tips, threads->sizes,
-            threads->tears, silk->gust_buffer, prop->tree.nodes, prop->tree.leaves, prop->points,
-            silk->collider.surfaces, threads->rests, silk->spare_points, silk->points,
-            silk->velocities, silk->torn, threads->flags, threads->stretches, threads->havens,
-            threads->joints, threads->child_offsets, points, torn ? torn : silk->torn,
-            loose ? loose : silk->torn, context->store->faults);
-    }
+    Writing writing = {frame_store_leave_check(context->store, written),
+                       .steps = silk->progress.owes_step,
+                       .writes = true,
+                       .has_torn = torn != NULL,
+                       .is_cleared = is_cleared,
+                       .streams = written->count > MOST_CACHED_POINTS};
+    int run = device_has_vector_items(context->device) ? COPIED_NUMBERS : 3;
+    writing.check.numbers = 3 * (int64_t)kept;
+    launch_silk_write_points(context->device, (int)((writing.check.numbers + run - 1) / run),
+                             writing, run, silk->points, points, context->store->faults);
+    launch_between(silk, silk->progress.owed_step, silk->threads.first_lazy, silk->table->count,
+                   writing,
+                   (FrameBuffers){points, torn ? torn : silk->torn, loose ? loose : silk->torn});
     silk->progress.owes_step = false;
 }
