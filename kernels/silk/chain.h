@@ -1,7 +1,7 @@
 /* One knitted thread as a chain of points, relaxed between ends that its parents have placed. */
 #pragma once
 
-#include "silk/haven.h"
+#include "silk/clearing.h"
 
 #define SWEEPS 4
 /* Of the stretch that parts a segment: so with the usual adhesion, short threads peel first. */

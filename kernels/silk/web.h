@@ -141,6 +141,11 @@ FUNC void fetch_chain(const Web *web, int index)
 FUNC void step_chains(Web web, Obstacle obstacle, SilkStep step, Sweep sweep, const Picks *chains)
 {
     step.collider_speed = sweep.travel * abs_f(step.to - step.from) / step.seconds;
+#ifndef __OPENCL_VERSION__
+    /* These stay in the cache from tile to tile. */
+    Joint joints[USUAL_SEGMENTS + 1];
+    web.joints = web.knit.is_usual ? joints : web.joints;
+#endif
     fetch_chain(&web, chains->threads[0]);
     for (int i = 0; i < chains->count; i++) {
         fetch_chain(&web, chains->threads[min_i(i + 1, chains->count - 1)]);
