@@ -19,14 +19,6 @@ FUNC bool is_sheltered(const Web *web, int index, Arc arc, Berth berth)
                             inset_of(&web->knit, index), berth));
 }
 
-FUNC Vec3x8 arc_samples(Arc arc, Vec3 down, float inset)
-{
-    Float8 t = make8(0.0f, inset, 0.3f, 0.43f, 0.57f, 0.7f, 1 - inset, 1.0f);
-    return vec3x8_add(vec3x8_splat(arc.from),
-                      combine8(vec3x8_splat(vec3_sub(arc.to, arc.from)), t, vec3x8_splat(down),
-                               (t - t * t) * arc.droop));
-}
-
 /* For a thread that has left its haven. Returns whether a new one holds its whole step. */
 ROUTINE bool move_haven(const Web *web, const Bvh *bvh, const SilkStep *step, const Sweep *sweep,
                         const Tile *tile, int index)

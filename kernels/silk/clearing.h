@@ -142,6 +142,15 @@ FUNC void clear_tree(Clearing *clearing, Bvh bvh)
     }
 }
 
+/* `inset` is the share of it that lies before its first inner point. */
+FUNC Vec3x8 arc_samples(Arc arc, Vec3 down, float inset)
+{
+    Float8 t = make8(0.0f, inset, 0.3f, 0.43f, 0.57f, 0.7f, 1 - inset, 1.0f);
+    return vec3x8_add(vec3x8_splat(arc.from),
+                      combine8(vec3x8_splat(vec3_sub(arc.to, arc.from)), t, vec3x8_splat(down),
+                               (t - t * t) * arc.droop));
+}
+
 /* Looks for a new one round a thread that lies along `samples`, from the first lane to the last, and
  * moves by `travel` in a step. Returns its `flags`, with HAS_WALLS as it should now be. */
 ROUTINE int haven_find(GLOBAL Haven *haven, GLOBAL Walls *walls, Bvh bvh, const SilkStep *step,

@@ -10,6 +10,7 @@ suites += {
       'test_dressing.c',
       'test_follow.c',
       'test_grow.c',
+      'test_haven.c',
       'test_hung.c',
       'test_knit.c',
       'test_orb.c',

@@ -157,7 +157,7 @@ static void rest_on(SilkSolver *silk, Buffer *base, bool may_tear)
     silk_threads_catch_up(silk);
 }
 
-static void clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size)
+void silk_clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size)
 {
     launch_clear_elements(silk->context->device, count, 0, (int)(size / sizeof(int32_t)), buffer);
 }
@@ -165,14 +165,13 @@ static void clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size
 static void clear_state(SilkSolver *silk)
 {
     int threads = silk->table->count, points = silk->context->outputs[0].points.count;
-    clear(silk, silk->threads.flags, threads, sizeof(int32_t));
-    clear(silk, silk->threads.stretches, threads, sizeof(float));
-    clear(silk, silk->threads.havens, silk->collider.exists ? threads : 0, sizeof(Haven));
-    clear(silk, silk->threads.sizes, SIZE_ROWS * threads, sizeof(float));
-    clear(silk, silk->threads.pulls, 2 * threads, sizeof(Pull));
-    clear(silk, silk->base.fates, silk->base.step.edges, sizeof(EdgeFate));
-    clear(silk, silk->torn, points, sizeof(int32_t));
-    clear(silk, silk->kept_buffer, 1, sizeof(Census));
+    silk_clear(silk, silk->threads.flags, threads, sizeof(int32_t));
+    silk_clear(silk, silk->threads.stretches, threads, sizeof(float));
+    silk_clear(silk, silk->threads.havens, silk->collider.exists ? threads : 0, sizeof(Haven));
+    silk_clear(silk, silk->threads.sizes, SIZE_ROWS * threads, sizeof(float));
+    silk_clear(silk, silk->base.fates, silk->base.step.edges, sizeof(EdgeFate));
+    silk_clear(silk, silk->torn, points, sizeof(int32_t));
+    silk_clear(silk, silk->kept_buffer, 1, sizeof(Census));
 }
 
 static void carry(SilkSolver *silk, Buffer *solved)

@@ -44,7 +44,7 @@ enum { ALARM_STRAINED = 1, ALARM_STRUCK = 2 };
 /* The host's part of the state. */
 typedef struct {
     int32_t alarms; /* all so far; any disturbs the web */
-    int32_t has_simulated, has_followed, has_woken;
+    int32_t has_simulated, has_followed, has_woken, has_pulls;
     int32_t is_used; /* the buffers are no longer all zero */
     /* A calm web's last generation waits for its step until the frame is written or the next one
      * begins, which saves a pass over it. So must the census. */
@@ -122,6 +122,7 @@ static inline Buffer *silk_upload(Device *device, const void *items, int count, 
 
 /* silk.c. Between two shares of the leg. It leaves the points as they were in `spare_points`. */
 SilkStep silk_begin_step(SilkSolver *silk, double from, double to);
+void silk_clear(const SilkSolver *silk, Buffer *buffer, int count, size_t size);
 
 /* collider.c */
 bool silk_collider_new(SilkSolver *silk, Error *error);

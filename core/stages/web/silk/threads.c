@@ -73,9 +73,12 @@ void silk_threads_couple(SilkSolver *silk)
 {
     SilkThreads *threads = &silk->threads;
     Coupling *coupling = threads->coupling;
+    int count = silk->table->count;
+    if (!silk->progress.has_pulls)
+        silk_clear(silk, threads->pulls, 2 * count, sizeof(Pull));
+    silk->progress.has_pulls = true;
     if (coupling->is_made)
         return;
-    int count = silk->table->count;
     memset(coupling->burdens, 0, (size_t)coupling->children.count * sizeof(float));
     for (int point = 0; point < silk->base.step.nodes; point++)
         coupling->inverse_masses[point] = silk->base.host_nodes[point].inverse_mass;
@@ -109,7 +112,7 @@ static void allocate(SilkSolver *silk, size_t count, size_t points)
     silk_keep(silk, "havens", &threads->havens, silk->collider.exists ? count : 0, sizeof(Haven));
     silk_keep_unfilled(silk, "walls", &threads->walls, silk->collider.exists ? count : 0,
                        sizeof(Walls));
-    silk_keep(silk, "pulls", &threads->pulls, 2 * count, sizeof(Pull));
+    silk_keep_unfilled(silk, "pulls", &threads->pulls, 2 * count, sizeof(Pull));
     silk_keep(silk, "sizes", &threads->sizes, count, SIZE_ROWS * sizeof(float));
     silk_keep_unfilled(silk, "rests", &threads->rests, points, sizeof(float));
     int widest = 0;
