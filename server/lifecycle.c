@@ -74,7 +74,6 @@ bool service_start(Service *service, const Options *options, const Listener *lis
     }
     const BlobFolder *folder = store_folder(service->store);
     service->inspectors = helpers_new(options, folder, INSPECTORS, false);
-    helpers_expect_work(service->inspectors);
     service->converters = helpers_new(options, folder, (int)options->converters, true);
     service->testers = helpers_new(options, folder, 1, false);
     service->scenes = scenes_new(options, service->store, &service->device_faults);

@@ -1,5 +1,5 @@
-/* Finds a haven in one walk of the collider's tree. The box gives way to whatever is far enough from
- * the thread's own, and what is nearer is put behind walls, the nearest first. */
+/* Finds a haven in one walk of the collider's tree. The box gives way to whatever is far enough
+ * from the thread's own, and what is nearer is put behind walls, the nearest first. */
 #pragma once
 
 #include "silk/haven.h"
@@ -60,11 +60,13 @@ FUNC Float8 triangle_tops(const Vec3x8 *corners, Vec3 normal)
 
 FUNC Float8 box_tops(Vec3x8 lows, Vec3x8 highs, Vec3 normal)
 {
-    return max8(lows.x * normal.x, highs.x * normal.x) + max8(lows.y * normal.y, highs.y * normal.y) +
+    return max8(lows.x * normal.x, highs.x * normal.x) +
+           max8(lows.y * normal.y, highs.y * normal.y) +
            max8(lows.z * normal.z, highs.z * normal.z);
 }
 
-/* Between the thread and the nearest triangle, if there is room. Returns the lanes that are left. */
+/* Between the thread and the nearest triangle, if there is room. Returns the lanes that are left.
+ */
 FUNC int add_wall(Clearing *clearing, const Vec3x8 *corners, const Approach8 *near, int lanes)
 {
     float square = least8(far_unless(lanes, near->square));
@@ -92,9 +94,9 @@ FUNC void clear_leaf(Clearing *clearing, GLOBAL const BvhLeaf *leaf)
     Vec3x8 corners[3] = {vec3x8_load(leaf->corners[0]), vec3x8_load(leaf->corners[1]),
                          vec3x8_load(leaf->corners[2])};
     Float8 gaps;
-    int lanes = give_way(clearing, vec3x8_min(vec3x8_min(corners[0], corners[1]), corners[2]),
-                         vec3x8_max(vec3x8_max(corners[0], corners[1]), corners[2]), leaf->lanes,
-                         &gaps);
+    int lanes =
+        give_way(clearing, vec3x8_min(vec3x8_min(corners[0], corners[1]), corners[2]),
+                 vec3x8_max(vec3x8_max(corners[0], corners[1]), corners[2]), leaf->lanes, &gaps);
     if (!lanes)
         return;
     for (int i = 0; i < 3; i++)
@@ -118,12 +120,14 @@ FUNC void clear_leaf(Clearing *clearing, GLOBAL const BvhLeaf *leaf)
 FUNC void clear_node(Clearing *clearing, GLOBAL const BvhNode *node, BvhStack *stack)
 {
     Float8 gaps;
-    int lanes = give_way(clearing, vec3x8_load(node->low), vec3x8_load(node->high), node->lanes, &gaps);
+    int lanes =
+        give_way(clearing, vec3x8_load(node->low), vec3x8_load(node->high), node->lanes, &gaps);
     for (int wall = 0; wall < clearing->walls && lanes; wall++)
-        lanes = put_behind(clearing, wall,
-                           box_tops(bvh_rows(node->low, clearing->origin),
-                                    bvh_rows(node->high, clearing->origin), clearing->normals[wall]),
-                           lanes);
+        lanes =
+            put_behind(clearing, wall,
+                       box_tops(bvh_rows(node->low, clearing->origin),
+                                bvh_rows(node->high, clearing->origin), clearing->normals[wall]),
+                       lanes);
     bvh_stack_push(stack, node->children, lanes, gaps);
 }
 
@@ -151,8 +155,8 @@ FUNC Vec3x8 arc_samples(Arc arc, Vec3 down, float inset)
                                (t - t * t) * arc.droop));
 }
 
-/* Looks for a new one round a thread that lies along `samples`, from the first lane to the last, and
- * moves by `travel` in a step. Returns its `flags`, with HAS_WALLS as it should now be. */
+/* Looks for a new one round a thread that lies along `samples`, from the first lane to the last,
+ * and moves by `travel` in a step. Returns its `flags`, with HAS_WALLS as it should now be. */
 ROUTINE int haven_find(GLOBAL Haven *haven, GLOBAL Walls *walls, Bvh bvh, const SilkStep *step,
                        const Vec3x8 *samples, float travel, int flags)
 {

@@ -7,17 +7,11 @@
 #include <unistd.h>
 
 /* An owner's name is any text, and some file systems fold case. */
-static char *folder_of(const char *root, const char *owner)
+char *reuse_files_folder(const char *root, const char *owner)
 {
     char digest[DIGEST_SIZE];
     digest_of(owner, strlen(owner), digest);
     return g_build_filename(root, digest, NULL);
-}
-
-char *reuse_files_open(const char *root, const char *owner)
-{
-    g_autofree char *path = folder_of(root, owner);
-    return g_mkdir_with_parents(path, 0770) == 0 ? g_steal_pointer(&path) : NULL;
 }
 
 typedef struct {
@@ -68,7 +62,7 @@ static GArray *survey(const char *root, const ReuseLimits *limits)
 {
     g_autoptr(GHashTable) wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; limits->owners && i < limits->owners->len; i++)
-        g_hash_table_add(wanted, folder_of(root, limits->owners->pdata[i]));
+        g_hash_table_add(wanted, reuse_files_folder(root, limits->owners->pdata[i]));
     GArray *entries = g_array_new(false, false, sizeof(Entry));
     g_array_set_clear_func(entries, clear_entry);
     g_autoptr(GDir) folders = g_dir_open(root, 0, NULL);

@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Makes the owner's folder if need be, and returns its path, or NULL. Free it with g_free(). */
-char *reuse_files_open(const char *root, const char *owner);
+/* The owner's, which may not exist yet. Free it with g_free(). */
+char *reuse_files_folder(const char *root, const char *owner);
 
 typedef struct {
     double idle_seconds;      /* 0 for no limit */

@@ -44,11 +44,6 @@ Helpers *helpers_new(const Options *options, const BlobFolder *folder, int count
     return helpers;
 }
 
-void helpers_expect_work(Helpers *helpers)
-{
-    process_expect_work(helpers->idle[helpers->idle_count - 1]);
-}
-
 static Process *spare_of(const Helpers *helpers)
 {
     return &helpers->processes[helpers->count];

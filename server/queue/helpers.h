@@ -9,9 +9,6 @@ typedef struct Helpers Helpers;
  * soon hands it back to wait its turn, so that slow tasks never hold up quick ones. */
 Helpers *helpers_new(const Options *options, const BlobFolder *folder, int count, bool with_spare);
 
-/* As process_expect_work(), before any task. */
-void helpers_expect_work(Helpers *helpers);
-
 #define SPARE_HELPER_SECONDS 1.0
 
 /* Each holds a thread. More are refused with 429. */

@@ -62,13 +62,6 @@ static bool start(Process *process, Problem *fault)
     return true;
 }
 
-void process_expect_work(Process *process)
-{
-    Problem left_for_the_first_task;
-    if (process->options->is_disposable)
-        start(process, &left_for_the_first_task);
-}
-
 /* A process that is already dying keeps its own status. */
 static int kill_and_reap(Process *process)
 {

@@ -21,9 +21,6 @@ typedef struct {
  * another. */
 bool process_send(Process *process, const Message *task, Problem *fault);
 
-/* A disposable daemon is started for work that is about to come, so this starts the worker now. */
-void process_expect_work(Process *process);
-
 /* To the worker that is running, whose death is a fault even if it was idle. */
 bool process_post(Process *process, const Message *message, Problem *fault);
 

@@ -177,8 +177,6 @@ static void *run(void *data)
     Runner *runner = data;
     Runners *runners = runner->all;
     runner->hand = attempts_new();
-    if (runner == runners->regular)
-        process_expect_work(&runner->process);
     uint64_t seen = 0;
     bool ok = true;
     while (await_work(runner, &seen, !ok || store_is_shared(runners->store)) &&

@@ -104,7 +104,8 @@ ReuseFolder task_reuse_folder(const Task *task)
 {
     const BlobFolder *folder = &task->worker->folder;
     const char *owner = field_text(task->given->head, "owner", NULL);
-    g_autofree char *path = owner && folder->reuse ? reuse_files_open(folder->reuse, owner) : NULL;
+    g_autofree char *path =
+        owner && folder->reuse ? reuse_files_folder(folder->reuse, owner) : NULL;
     return (ReuseFolder){path ? arena_printf(task->arena, "%s", path) : NULL,
                          folder->min_free + REUSE_MARGIN_BYTES};
 }

@@ -171,9 +171,9 @@ Test(reuse, damaged_files_are_computed_again_and_replaced)
     }
 }
 
-Test(reuse, a_folder_that_is_missing_or_full_fails_nothing)
+Test(reuse, a_folder_that_cannot_be_made_or_is_full_fails_nothing)
 {
-    const ReuseFolder folders[] = {{"/nonexistent/reuse", 0, true}, {folder, UINT64_MAX / 2, true}};
+    const ReuseFolder folders[] = {{"/dev/null/reuse", 0, true}, {folder, UINT64_MAX / 2, true}};
     for (int i = 0; i < COUNT_OF(folders); i++)
         cr_expect(run_with(&(RunOptions){.device = "cpu", .reuse = folders[i]},
                            web_job(frames(3, 1, 3, 1), "", TUBES))

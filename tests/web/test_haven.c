@@ -34,8 +34,8 @@ static const Ground *ground_new(float bumps, Vec3 centre)
             *corner++ = point + steps[i];
     }
     BvhTree tree;
-    cr_assert(bvh_build(ground->corners, TRIANGLES, ground->points, lasting_arena(), &tree,
-                        &(Error){0}));
+    cr_assert(
+        bvh_build(ground->corners, TRIANGLES, ground->points, lasting_arena(), &tree, &(Error){0}));
     bvh_refit(&tree, ground->points);
     ground->bvh = bvh_view(tree.nodes, tree.leaves);
     return ground;
@@ -122,8 +122,8 @@ Test(haven, none_of_the_collider_is_in_one)
         int walled = 0;
         for (uint32_t seed = 0; seed < 150; seed++) {
             Place place = place_round(ground, arc_above(seed, cases[i].bumps, centre));
-            cr_assert_leq(deepest_ground(ground, &place, seed), cases[i].rounding, "case %d, seed %u",
-                          i, seed);
+            cr_assert_leq(deepest_ground(ground, &place, seed), cases[i].rounding,
+                          "case %d, seed %u", i, seed);
             walled += place.has_walls;
         }
         cr_expect_gt(walled, 20, "case %d", i);
@@ -144,7 +144,8 @@ Test(haven, a_sheltered_thread_keeps_its_berth)
         counts[is_in]++;
         for (int i = 0; i <= 10 * SEGMENTS && is_in; i++)
             cr_assert_gt(depth_in(&place, arc_point(arc, i / (10.0 * SEGMENTS))) + 1e-6,
-                         i < 10 || i > 10 * (SEGMENTS - 1) ? berth.ends : berth.inner, "seed %u", seed);
+                         i < 10 || i > 10 * (SEGMENTS - 1) ? berth.ends : berth.inner, "seed %u",
+                         seed);
     }
     cr_expect(counts[0] > 400 && counts[1] > 400, "%d and %d", counts[0], counts[1]);
 }

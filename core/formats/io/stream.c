@@ -13,7 +13,9 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 bool stream_open(Stream *stream, FILE *file, Arena *arena, Error *error)
 {
     size_t capacity = file ? FILE_BUFFER_SIZE : FIRST_MEMORY_SIZE;
-    *stream = (Stream){file, arena, ARENA_ARRAY(arena, char, capacity), .capacity = capacity};
+    char *buffer =
+        file ? ARENA_UNFILLED(arena, char, capacity) : ARENA_ARRAY(arena, char, capacity);
+    *stream = (Stream){file, arena, buffer, .capacity = capacity};
     return arena_ok(arena, error);
 }
 

@@ -89,14 +89,30 @@ static bool claim_room(int file, size_t size, uint64_t min_free)
            fallocate(file, 0, 0, (off_t)size) == 0;
 }
 
+static size_t whole_bytes(const Array *array)
+{
+    return array_sample_bytes(array) * (size_t)array_sample_count(array);
+}
+
+/* Laying out a small result only to find that it is small would be a tenth of a tiny job. */
+static bool is_large(const Scene *scene)
+{
+    size_t bytes = 0;
+    for (const SceneItem *item = scene->items; item < scene->items + scene->count; item++) {
+        bytes += whole_bytes(&item->geometry.points);
+        for (int i = 0; i < item->geometry.attribute_count; i++)
+            bytes += whole_bytes(&item->geometry.attributes[i].array);
+    }
+    return bytes >= SAFETENSORS_LARGE;
+}
+
 EarlyWriter *early_writer_start(const Result *result, const char *folder, uint64_t min_free,
                                 Arena *arena)
 {
-    EarlyWriter *writer = ARENA_NEW(arena, EarlyWriter);
+    EarlyWriter *writer = is_large(&result->geometry) ? ARENA_NEW(arena, EarlyWriter) : NULL;
     SafetensorsLayout layout;
     Error kept_by_the_arena;
-    if (!writer || !safetensors_lay_out(result, arena, &layout, &kept_by_the_arena) ||
-        layout.size - layout.header.size < SAFETENSORS_LARGE)
+    if (!writer || !safetensors_lay_out(result, arena, &layout, &kept_by_the_arena))
         return NULL;
     *writer = (EarlyWriter){layout,
                             open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666),

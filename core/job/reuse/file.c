@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,11 +49,21 @@ size_t reuse_reserve(ReuseWriter *writer, size_t bytes)
     return offset;
 }
 
+/* Only once there is something to keep, which most brief jobs never have. */
+static void make_folder(const ReuseFolder *folder)
+{
+    char parent[PATH_MAX];
+    (void)snprintf(parent, sizeof parent, "%s", folder->path);
+    mkdir(dirname(parent), 0770);
+    mkdir(folder->path, 0770);
+}
+
 static bool open_temporary(ReuseWriter *writer)
 {
     if (snprintf(writer->temporary, PATH_MAX, "%s/partial-XXXXXX", writer->folder->path) >=
         PATH_MAX)
         return false;
+    make_folder(writer->folder);
     int file = mkostemp(writer->temporary, O_CLOEXEC);
     writer->file = file > 0 ? file : 0;
     return file > 0;
