@@ -13,8 +13,8 @@
 struct ArenaBlock {
     ArenaBlock *older;
     size_t charged;
-    void *mapping;
-    size_t mapped;
+    void *start;   /* of its mapping, or of what the heap gave */
+    size_t mapped; /* 0 on the heap */
     size_t room; /* in a mapped block, with this header */
     bool is_spilled, is_untouched;
 };
@@ -26,9 +26,9 @@ typedef enum { UNFILLED, ZEROED, UNTOUCHED } Filling;
 _Static_assert(sizeof(ArenaBlock) <= ALIGNMENT, "the header takes one alignment unit");
 
 #if defined(__SANITIZE_ADDRESS__) || defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-#define MAP_LARGE_BLOCKS false
+#define IS_CHECKED true
 #else
-#define MAP_LARGE_BLOCKS true
+#define IS_CHECKED false
 #endif
 
 static char *next_huge_page(char *address)
@@ -48,7 +48,7 @@ static ArenaBlock *map_block(size_t bytes, size_t serial)
     char *start = next_huge_page(mapping);
     madvise(start, bytes + stagger, MADV_HUGEPAGE);
     ArenaBlock *block = (ArenaBlock *)(start + stagger);
-    *block = (ArenaBlock){.mapping = mapping, .mapped = mapped, .room = bytes};
+    *block = (ArenaBlock){.start = mapping, .mapped = mapped, .room = bytes};
     return block;
 }
 
@@ -86,7 +86,7 @@ void spare_blocks_trim(SpareBlocks *spares, size_t most)
     while (*link) {
         ArenaBlock *block = *link;
         *link = block->older;
-        munmap(block->mapping, block->mapped);
+        munmap(block->start, block->mapped);
     }
 }
 
@@ -110,7 +110,7 @@ void heap_prefer_huge_pages(SpareBlocks *spares)
 static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
 {
     if (!spares) {
-        munmap(block->mapping, block->mapped);
+        munmap(block->start, block->mapped);
         return;
     }
     /* The header's page stays, so that the list does. */
@@ -120,18 +120,27 @@ static void unmap_block(SpareBlocks *spares, ArenaBlock *block)
     spares->held += block->room;
 }
 
+/* malloc() is several times as quick as posix_memalign(), but a sanitizer needs exact bounds. */
+static ArenaBlock *heap_block(size_t bytes, bool zeroed)
+{
+    void *start = NULL;
+    if (IS_CHECKED ? posix_memalign(&start, ALIGNMENT, bytes) != 0
+                   : !(start = malloc(bytes + ALIGNMENT - 1)))
+        return NULL;
+    ArenaBlock *block =
+        memset((char *)start + -(uintptr_t)start % ALIGNMENT, 0, zeroed ? bytes : ALIGNMENT);
+    block->start = start;
+    return block;
+}
+
 static ArenaBlock *new_block(size_t bytes, Filling filling, const Budget *budget)
 {
     SpareBlocks *spares = filling == UNTOUCHED ? NULL : budget->spares;
     bool zeroed = filling != UNFILLED;
     /* A mapping's last part is faulted in as small pages, which is much of a short one. */
     size_t least_mapped = spares && spares->has_huge_heap ? 2 * HUGE_PAGE - ALIGNMENT : HUGE_PAGE;
-    if (!MAP_LARGE_BLOCKS || bytes < least_mapped) {
-        void *block = NULL;
-        return posix_memalign(&block, ALIGNMENT, bytes) == 0
-                   ? memset(block, 0, zeroed ? bytes : ALIGNMENT)
-                   : NULL;
-    }
+    if (IS_CHECKED || bytes < least_mapped)
+        return heap_block(bytes, zeroed);
     ArenaBlock *block = spares ? take_spare(spares, bytes) : NULL;
     if (!block)
         return map_block(bytes, budget->allocations);
@@ -248,9 +257,12 @@ char *arena_printf(Arena *arena, const char *format, ...)
     va_list measuring, printing;
     va_start(measuring, format);
     va_copy(printing, measuring);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, measuring) + 1;
+    char brief[256];
+    size_t size = (size_t)vsnprintf(brief, sizeof brief, format, measuring) + 1;
     char *text = arena_allocate(arena, size, 1);
-    if (text)
+    if (text && size <= sizeof brief)
+        memcpy(text, brief, size);
+    else if (text)
         vsnprintf(text, size, format, printing);
     va_end(printing);
     va_end(measuring);
@@ -297,11 +309,11 @@ void arena_release(Arena *arena, ArenaMark mark)
         arena->newest = block->older;
         arena->budget->used -= block->charged;
         arena->budget->spilled -= block->is_spilled ? block->mapped : 0;
-        if (block->mapping)
+        if (block->mapped)
             unmap_block(block->is_spilled || block->is_untouched ? NULL : arena->budget->spares,
                         block);
         else
-            free(block);
+            free(block->start);
     }
 }
 
