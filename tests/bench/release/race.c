@@ -84,7 +84,8 @@ static void run_race(const ReleaseRace *race, const char *release_timer)
 
 void race_release(const ReleaseRace *races, int count)
 {
-    const char *timer = getenv("ROPEWALK_RELEASE_TIMER"), *only = getenv("ROPEWALK_RACE");
+    const char *build = getenv("ROPEWALK_RELEASE"), *only = getenv("ROPEWALK_RACE");
+    g_autofree char *timer = build ? g_build_filename(build, "timer", NULL) : NULL;
     for (int i = 0; timer && i < count; i++)
         if (!only || strstr(races[i].work, only))
             run_race(&races[i], timer);

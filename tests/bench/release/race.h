@@ -12,6 +12,6 @@ typedef struct {
     double target; /* on one thread; 1 unless stated, as it is on two */
 } ReleaseRace;
 
-/* Does nothing unless ROPEWALK_RELEASE_TIMER names the release's build of timer.c. With
+/* Does nothing unless ROPEWALK_RELEASE names the release's build folder, with timer.c in it. With
  * ROPEWALK_RACE, it runs only the races with that in their name, and then ends the program. */
 void race_release(const ReleaseRace *races, int count);

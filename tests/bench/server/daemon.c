@@ -40,12 +40,12 @@ void server_stop(const Server *server)
     waitpid(server->pid, NULL, 0);
 }
 
-Server start_daemon(void)
+Server start_daemon(const char *build, const char *data)
 {
     int output = -1;
+    g_autofree char *program = g_build_filename(build, "server", "ropewalkd", NULL);
     Server daemon = {server_start(
-        (const char *[]){"../server/ropewalkd", "--listen", "127.0.0.1:0", "--data", "data", NULL},
-        &output)};
+        (const char *[]){program, "--listen", "127.0.0.1:0", "--data", data, NULL}, &output)};
     FILE *lines = fdopen(output, "r");
     if (fscanf(lines, "listening on %63s", daemon.url) != 1)
         g_error("the daemon did not start");

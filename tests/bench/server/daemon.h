@@ -10,7 +10,7 @@ typedef struct {
     char url[64];
 } Server;
 
-/* Within the build folder, where start_daemon() must be called. */
+/* Within the build folder, which is then "..". */
 char *enter_new_folder(const char *build);
 void remove_folder(char *folder);
 
@@ -19,4 +19,4 @@ char *output_of(const char *format, ...) PRINTF_LIKE(1, 2);
 
 GPid server_start(const char *const *command, int *output);
 void server_stop(const Server *server);
-Server start_daemon(void);
+Server start_daemon(const char *build, const char *data);

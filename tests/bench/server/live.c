@@ -258,7 +258,7 @@ int main(int count, char **arguments)
         return 0;
     }
     char *folder = enter_new_folder(g_getenv("ROPEWALK_BUILD"));
-    Server daemon = start_daemon();
+    Server daemon = start_daemon("..", "data");
     Session session = {curl_easy_init(), daemon.url, g_string_new(NULL)};
     curl_easy_setopt(session.curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(session.curl, CURLOPT_WRITEDATA, session.reply);

@@ -1,5 +1,6 @@
-/* The daemon against nginx serving the same bytes from files, and against bare SQLite. Everything
- * is on loopback, and on the disk of the build folder that ROPEWALK_BUILD names. */
+/* The daemon against nginx serving the same bytes from files, and against bare SQLite and the last
+ * release. Everything is on loopback, and on the disk of the build folder that ROPEWALK_BUILD
+ * names. */
 #include "bench/bench.h"
 #include "bench/server/daemon.h"
 
@@ -19,6 +20,9 @@
 
 /* One download may be twice as fast as the next, so these count by their mean. */
 #define DOWNLOADS 100
+
+/* The two releases are close, and one round may differ by a fifth from the next. */
+#define RACE_ROUNDS 10
 
 /* The seed makes each job distinct. */
 #define TINY_JOB                                                                            \
@@ -193,6 +197,57 @@ static void compare_tiny_jobs(const Server *daemon)
                 "%.0f jobs against %.0f rows a second", ours, theirs);
 }
 
+enum { RACE_STATUS, RACE_DOWNLOAD, RACE_JOBS, RACES };
+
+typedef struct {
+    Server daemon;
+    char *status, *result;
+    double rates[RACES]; /* the means */
+} Racer;
+
+static Racer racer_start(const char *build, const char *data)
+{
+    Racer racer = {start_daemon(build, data)};
+    g_autofree char *tiny = g_strdup_printf(TINY_JOB, 0), *large = request_for_100_megabytes();
+    g_autofree char *job = run_job(&racer.daemon, large, "/dev/null");
+    racer.status = run_job(&racer.daemon, tiny, "/dev/null");
+    racer.result = g_strconcat(job, "/result?format=safetensors", NULL);
+    return racer;
+}
+
+static double take_turn(const Racer *racer, int race, int round)
+{
+    if (race != RACE_DOWNLOAD)
+        return race == RACE_STATUS ? requests_per_second("", racer->status)
+                                   : jobs_per_second(&racer->daemon, round);
+    double megabytes = 0;
+    for (int i = 0; i < DOWNLOADS / RACE_ROUNDS; i++)
+        megabytes += bytes_per_second(racer->result) * 1e-6 * RACE_ROUNDS / DOWNLOADS;
+    return megabytes;
+}
+
+static void race_the_release(const char *release)
+{
+    static const char *const works[RACES][2] = {{"Job status, 32 connections", "requests"},
+                                                {"A 100 MB result", "MB"},
+                                                {"Tiny distinct jobs, 32 clients", "jobs"}};
+    Racer racers[2] = {racer_start("..", "ours"), racer_start(release, "theirs")};
+    for (int race = 0; race < RACES; race++) {
+        for (int turn = 0; turn < 2 * RACE_ROUNDS; turn++) {
+            Racer *racer = racers + (turn + turn / 2) % 2;
+            racer->rates[race] += take_turn(racer, race, turn / 2) / RACE_ROUNDS;
+        }
+        double ours = racers[0].rates[race], theirs = racers[1].rates[race];
+        bench_ratio(works[race][0], "the service's time over 1.0.0's", theirs / ours, AT_MOST, 1,
+                    "%.0f and %.0f %s a second", ours, theirs, works[race][1]);
+    }
+    for (int i = 0; i < 2; i++) {
+        server_stop(&racers[i].daemon);
+        g_free(racers[i].status);
+        g_free(racers[i].result);
+    }
+}
+
 static char *find_nginx(void)
 {
     char *found = g_find_program_in_path("nginx");
@@ -209,12 +264,14 @@ int main(void)
         return 0;
     }
     char *folder = enter_new_folder(build);
-    Server daemon = start_daemon(), nginx = start_nginx(program);
+    Server daemon = start_daemon("..", "data"), nginx = start_nginx(program);
     compare_status(&daemon, &nginx);
     compare_download(&daemon, &nginx);
     compare_tiny_jobs(&daemon);
     server_stop(&nginx);
     server_stop(&daemon);
+    if (g_getenv("ROPEWALK_RELEASE"))
+        race_the_release(g_getenv("ROPEWALK_RELEASE"));
     remove_folder(folder);
     return 0;
 }
