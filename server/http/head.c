@@ -2,15 +2,17 @@
 
 #include <string.h>
 
-#define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
-#define TOKEN_CHARACTERS ALPHANUMERIC "!#$%&'*+-.^_`|~"
+#define TOKEN_MARKS "!#$%&'*+-.^_`|~"
 
 /* Without the comma, which is what a second Host line leaves. */
-#define HOST_CHARACTERS ALPHANUMERIC "-._~%!$&'()*+;=:[]"
+#define HOST_MARKS ".:-_~%!$&'()*+;=[]"
 
-static bool is_made_of(const char *text, const char *characters)
+/* Besides letters and digits. strspn() would build a table for each call. */
+static bool has_only(const char *text, const char *marks)
 {
-    return !text[strspn(text, characters)];
+    while (*text && (g_ascii_isalnum(*text) || strchr(marks, *text)))
+        text++;
+    return !*text;
 }
 
 static char **find_value(const Head *head, const char *name)
@@ -53,7 +55,7 @@ static bool check_framing(const Head *head, bool is_1_0, Problem *problem)
 {
     const char *length = head_field(head, "Content-Length");
     const char *codings = head_field(head, "Transfer-Encoding");
-    if ((length && (codings || !is_made_of(length, G_CSET_DIGITS))) ||
+    if ((length && (codings || length[strspn(length, G_CSET_DIGITS)])) ||
         (codings &&
          (is_1_0 || head->has_padded_coding || g_ascii_strcasecmp(codings, "chunked") != 0)))
         return problem_set(problem, 400,
@@ -65,13 +67,12 @@ bool head_check(const Head *head, const char *version, Problem *problem)
 {
     for (guint i = 0; head->fields && i < head->fields->len; i += 2) {
         const char *name = head->fields->pdata[i];
-        if (!*name || !is_made_of(name, TOKEN_CHARACTERS) ||
-            strchr(head->fields->pdata[i + 1], '\r'))
+        if (!*name || !has_only(name, TOKEN_MARKS) || strchr(head->fields->pdata[i + 1], '\r'))
             return problem_set(problem, 400, "the header \"%s\" is malformed", name);
     }
     bool is_1_0 = g_str_equal(version, "HTTP/1.0");
     const char *host = head_field(head, "Host");
-    if (host ? !is_made_of(host, HOST_CHARACTERS) : !is_1_0)
+    if (host ? !has_only(host, HOST_MARKS) : !is_1_0)
         return problem_set(problem, 400, "give one Host header, with a name and perhaps a port");
     return check_framing(head, is_1_0, problem);
 }
@@ -96,6 +97,6 @@ bool head_split_target(const Head *head, const char *target, char **host, const 
     size_t length = strcspn(authority, "/");
     *host = g_strndup(authority, length);
     *path = authority[length] ? authority + length : "/";
-    return (length && *authority != ':' && is_made_of(*host, HOST_CHARACTERS)) ||
+    return (length && *authority != ':' && has_only(*host, HOST_MARKS)) ||
            problem_set(problem, 400, "the URL needs a host, with no user name");
 }

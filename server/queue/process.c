@@ -34,13 +34,17 @@ static int spawn(Process *process, int socket)
 {
     g_autofree char *settings = describe_settings(process);
     char *arguments[] = {"ropewalkd", WORKER_FLAG, settings, NULL};
+    /* A small task is mostly small blocks, and glibc keeps only seven of a size at hand. */
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.malloc.tcache_count=100", false);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, WORKER_SOCKET);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", 0, 0);
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, WORKER_SOCKET + 1);
-    int failure = posix_spawn(&process->pid, "/proc/self/exe", &files, NULL, arguments, environ);
+    int failure =
+        posix_spawn(&process->pid, "/proc/self/exe", &files, NULL, arguments, environment);
     posix_spawn_file_actions_destroy(&files);
     return failure;
 }
