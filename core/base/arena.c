@@ -15,7 +15,7 @@ struct ArenaBlock {
     size_t charged;
     void *start;   /* of its mapping, or of what the heap gave */
     size_t mapped; /* 0 on the heap */
-    size_t room; /* in a mapped block, with this header */
+    size_t room;   /* in a mapped block, with this header */
     bool is_spilled, is_untouched;
 };
 

@@ -54,12 +54,20 @@ FUNC void keep_in_havens(const Web *web, Bvh bvh, const SilkStep *step, Sweep sw
         any |= are_out[i] &= !are_chains[i] & ((web->flags[tile->first + i] & HAS_LENGTH) != 0);
     if (!any)
         return;
+    int out[TILE], count = 0;
+    for (int i = 0; i < tile->count; i++) {
+        out[count] = tile->first + i;
+        count += are_out[i];
+    }
+    for (int end = 0; end < 2 * count; end++)
+        fetch_early(
+            web->before + 3 * (size_t)web->knit.threads[out[end / 2]].ends[end % 2].points[0], 1);
     /* Copies leave the caller's own in registers. */
     Web own_web = *web;
     SilkStep own_step = *step;
-    for (int i = 0; i < tile->count; i++)
-        if (are_out[i])
-            are_chains[i] = !move_haven(&own_web, &bvh, &own_step, &sweep, tile, tile->first + i);
+    for (int i = 0; i < count; i++)
+        are_chains[out[i] - tile->first] =
+            !move_haven(&own_web, &bvh, &own_step, &sweep, tile, out[i]);
 }
 
 FUNC bool hangs_from_torn_point(const Web *web, const Tile *tile)

@@ -56,12 +56,12 @@ typedef struct {
 #define FREE_LAST 8
 #define IS_AWAKE 16
 #define IS_BROKEN 32
-#define IS_SHELTERED 64 /* in its haven */
+#define IS_SHELTERED 64 /* hung, in its haven */
 #define IS_CROSSING 128
 #define HAS_LENGTH 256
 #define IS_RESHAPED 512 /* it did not start as a whole parabola */
 #define IS_CHAIN 1024   /* in the last step; if not, its points follow from its parents' */
-#define HAS_WALLS 2048  /* its haven has */
+#define HAS_WALLS 2048  /* round its haven */
 
 /* A knitted thread's state, besides its points. Each is kept in an array of its own. */
 typedef struct {

@@ -97,13 +97,13 @@ ROUTINE void step_chain(const Web *web, const Obstacle *obstacle, const SilkStep
                    .haven = web->havens + (step.has_collider ? index : 0),
                    .walls = web->walls + (step.has_collider ? index : 0),
                    .joints = web->joints};
-    chain.room = chain.haven->room;
-    if (!(was.flags & IS_CHAIN)) {
+    if (!(was.flags & IS_CHAIN))
         unfold(web, index, first, chain.segments);
-        chain.room = step.has_collider && was.flags & HAS_LENGTH
-                         ? room_in_haven(&chain, chain.before, was.flags)
-                         : 0;
-    }
+    /* Only a chain's own steps keep its room up to date. */
+    if (step.has_collider && was.flags & HAS_LENGTH)
+        chain.room = (was.flags & (IS_CHAIN | IS_SHELTERED)) == IS_CHAIN
+                         ? chain.haven->room
+                         : room_in_haven(&chain, chain.before, was.flags);
     if (was.stretch > step.parting)
         step.parting = step.calm_parting;
     float length = was.flags & HAS_LENGTH ? rest_length(&chain) : 0;

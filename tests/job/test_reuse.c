@@ -153,6 +153,25 @@ static void damage(const char *path, int way)
         cr_assert_eq(truncate(path, way == 1 ? 0 : place), 0);
 }
 
+/* Memory that is not filled may hold another owner's work. */
+Test(reuse, no_file_has_what_was_left_in_memory)
+{
+    /* The first run's junk would look like a row of -1. */
+    run_free(run_ok(NULL, "%s", web_job(frames(1, 1, 1, 1), "", TUBES)));
+    Run *run = run_both("cpu", web_job(frames(9, 1, 6, 1), "", TUBES));
+    glob_t files = kept_files();
+    cr_assert_geq(files.gl_pathc, 7);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        FILE *file = fopen(files.gl_pathv[i], "rb");
+        for (int byte, in_a_row = 0; (byte = fgetc(file)) != EOF;) {
+            in_a_row = byte == run->budget.junk ? in_a_row + 1 : 0;
+            cr_assert_lt(in_a_row, 64, "%s", files.gl_pathv[i]);
+        }
+        fclose(file);
+    }
+    globfree(&files);
+}
+
 Test(reuse, damaged_files_are_computed_again_and_replaced)
 {
     const char *first = web_job(frames(9, 1, 6, 1), "", TUBES);

@@ -57,6 +57,13 @@ Test(hung, tears_are_written_whether_or_not_the_frame_starts_cleared)
     expect_same_bytes_everywhere(NULL, "%s", request);
 }
 
+/* Natively they are hung eight at a time, by code that knows which axis is up. */
+Test(hung, threads_are_the_same_everywhere_with_z_up)
+{
+    const char *request = arena_printf(lasting_arena(), BREEZE, 3, WALL, "'count': 3000", LAZY);
+    expect_same_bytes_everywhere(NULL, "{'up': 'z', %s", request + 1);
+}
+
 Test(hung, the_reported_stretch_is_that_of_the_worst_segment)
 {
     const char *knits[] = {"'count': 900", "'count': 900, 'segments': 11, 'sag': 0.6"};

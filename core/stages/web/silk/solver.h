@@ -33,7 +33,8 @@ typedef struct {
     struct Coupling *coupling;
     Buffer *builds, *child_offsets, *child_ends; /* the model, once silk_threads_couple() ran */
     Buffer *flags, *stretches, *havens, *walls, *pulls, *sizes, *rests; /* the state */
-    Buffer *joints, *taut;
+    Buffer *joints;
+    Buffer *taut;   /* lists of the threads that hold base curves back, from the watch */
     int first_lazy; /* from this thread on, only chains have anything in `points` */
     bool is_usual;  /* all threads have USUAL_SEGMENTS */
     Buffer *tears;  /* first, whether any of their parents may be torn */
@@ -45,7 +46,7 @@ enum { ALARM_STRAINED = 1, ALARM_STRUCK = 2 };
 typedef struct {
     int32_t alarms; /* all so far; any disturbs the web */
     int32_t has_simulated, has_followed, has_woken, has_pulls;
-    int32_t is_used; /* the buffers are no longer all zero */
+    int32_t is_used; /* the buffers are no longer as they were made */
     /* A calm web's last generation waits for its step until the frame is written or the next one
      * begins, which saves a pass over it. So must the census. */
     int32_t owes_step, owes_note, is_note_kept;
