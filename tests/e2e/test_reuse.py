@@ -42,6 +42,7 @@ def kept(daemon):
 
 def plant(daemon, name, size=0, age=0.0):
     path = daemon.data / "reuse" / hashlib.sha256(b"local").hexdigest() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.with_name("new").write_bytes(bytes(size))
     os.utime(path.with_name("new"), (time.time() - age,) * 2)
     return path.with_name("new").rename(path)
