@@ -1,6 +1,6 @@
 /* Knitting, and rehanging what was knitted, on the webs that grow on the sample table. Rehanging is
  * timed as the whole of web.animate, so the simulation of the base curves counts against it. It is
- * in open air; a row of its own adds contact between every thread and the table. */
+ * in open air; two of the races add contact between every thread and the table. */
 #include "bench/bench.h"
 #include "bench/release/race.h"
 #include "lib/random.h"
@@ -48,11 +48,6 @@ static Cost measure(const char *work, int threads)
         bench_ratio(work, "our time over memcpy's", frame / copy, AT_MOST, 5,
                     "%.1f and %.1f ms a frame", 1e3 * frame, 1e3 * copy);
         bench_back_ends(work, options.given, animating(FRAMES / 2), ANIMATE);
-        options.given = &knitted->result.geometry;
-        Run *touching = bench_best(&options, animating(FRAMES), ANIMATE, 1);
-        bench_note("The same, with every thread kept out of the table", "%.1f ms a frame",
-                   1e3 * bench_seconds(touching, ANIMATE) / FRAMES);
-        run_free(touching);
     }
     run_free(knitted);
     return cost;
@@ -93,6 +88,8 @@ static void race_the_release(void)
          knitting(MILLION), "curves"},
         {"Rehanging 100,000 threads by a table, which 1.0.0's threads pass through",
          animating(FRAMES), ANIMATE, NULL, knitting(USUAL)},
+        {"Rehanging a million threads by that table", animating(FRAMES), ANIMATE, NULL,
+         knitting(MILLION)},
     };
     race_release(races, COUNT_OF(races));
 }
