@@ -69,7 +69,7 @@ static void run_race(const ReleaseRace *race, const char *release_timer)
 {
     Timer ours = timer_start(OWN_TIMER, race), theirs = timer_start(release_timer, race);
     double end = bench_now() + RACE_SECONDS;
-    for (int round = 0; round < LEAST_ROUNDS || bench_now() < end; round++)
+    for (int round = 0; round < MAX(race->rounds, LEAST_ROUNDS) || bench_now() < end; round++)
         for (int threads = 1; threads <= 2; threads++) {
             take_turn(&ours, threads);
             take_turn(&theirs, threads);

@@ -10,6 +10,7 @@ typedef struct {
     /* Or the inputs are what each version makes of this: one geometry, or all for NULL. */
     const char *first_request, *first_geometry;
     double target; /* on one thread; 1 unless stated, as it is on two */
+    int rounds;    /* the fewest; 2 unless stated */
 } ReleaseRace;
 
 /* Does nothing unless ROPEWALK_RELEASE names the release's build folder, with timer.c in it. With

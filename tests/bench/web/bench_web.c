@@ -10,6 +10,10 @@
 
 enum { FRAMES = 24, USUAL = 100000, MILLION = 1000000 };
 
+/* A turn that must fault in gigabytes again takes several times as long, so two may both be slow.
+ */
+#define COLD_ROUNDS 6
+
 static const char *knitting(int threads)
 {
     return arena_printf(
@@ -80,16 +84,16 @@ static void race_the_release(void)
         {"Knitting a million threads", knitting(MILLION), KNIT, .target = 0.25},
         {"Rehanging 100,000 threads", animating(FRAMES), ANIMATE, NULL, knitting(USUAL), "curves"},
         {"Rehanging a million threads", animating(FRAMES), ANIMATE, NULL, knitting(MILLION),
-         "curves"},
+         "curves", .rounds = COLD_ROUNDS},
         /* Our stage checks its frames as it writes them, which 1.0.0 did afterwards. */
         {"Rehanging 100,000 threads, and checking them", animating(FRAMES), "job", NULL,
          knitting(USUAL), "curves"},
         {"Rehanging a million threads, and checking them", animating(FRAMES), "job", NULL,
-         knitting(MILLION), "curves"},
+         knitting(MILLION), "curves", .rounds = COLD_ROUNDS},
         {"Rehanging 100,000 threads by a table, which 1.0.0's threads pass through",
          animating(FRAMES), ANIMATE, NULL, knitting(USUAL)},
         {"Rehanging a million threads by that table", animating(FRAMES), ANIMATE, NULL,
-         knitting(MILLION)},
+         knitting(MILLION), .rounds = COLD_ROUNDS},
     };
     race_release(races, COUNT_OF(races));
 }
