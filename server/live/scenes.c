@@ -41,16 +41,16 @@ LiveScene *scenes_add(Scenes *scenes, const Caller *caller, Problem *problem)
     if (!has_room(scenes, caller, problem))
         return NULL;
     LiveScene *scene = g_new(LiveScene, 1);
-    *scene =
-        (LiveScene){.owner = *caller,
-                    .scenes = scenes,
-                    .store = scenes->store,
-                    .faults = scenes->faults,
-                    .is_stopping = &scenes->is_stopping,
-                    .lane = lane_new("scene", 1),
-                    .process = {&scenes->options, store_folder(scenes->store), "ropewalk-scene"},
-                    .device = "cpu",
-                    .users = 1};
+    *scene = (LiveScene){.owner = *caller,
+                         .scenes = scenes,
+                         .store = scenes->store,
+                         .faults = scenes->faults,
+                         .is_stopping = &scenes->is_stopping,
+                         .lane = lane_new("scene", 1),
+                         .process = {&scenes->options, store_folder(scenes->store),
+                                     "ropewalk-scene", .is_lean = true},
+                         .device = "cpu",
+                         .users = 1};
     id_new(scene->id);
     g_ptr_array_add(scenes->all, scene);
     metrics_add(METRIC_SCENES, 1);

@@ -34,9 +34,11 @@ static int spawn(Process *process, int socket)
 {
     g_autofree char *settings = describe_settings(process);
     char *arguments[] = {"ropewalkd", WORKER_FLAG, settings, NULL};
+    g_auto(GStrv) environment = g_get_environ();
     /* A small task is mostly small blocks, and glibc keeps only seven of a size at hand. */
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.malloc.tcache_count=100", false);
+    if (!process->is_lean)
+        environment =
+            g_environ_setenv(environment, "GLIBC_TUNABLES", "glibc.malloc.tcache_count=100", false);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, WORKER_SOCKET);

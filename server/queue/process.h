@@ -11,6 +11,7 @@ typedef struct {
     const Options *options;
     const BlobFolder *folder;
     const char *name; /* as `ps` shows it */
+    bool is_lean;     /* its memory stays flat, at some cost to small tasks */
     char auto_device[16];
     pid_t pid;
     Channel channel;
