@@ -54,20 +54,18 @@ FUNC void keep_in_havens(const Web *web, Bvh bvh, const SilkStep *step, Sweep sw
         any |= are_out[i] &= !are_chains[i] & ((web->flags[tile->first + i] & HAS_LENGTH) != 0);
     if (!any)
         return;
-    int out[TILE], count = 0;
-    for (int i = 0; i < tile->count; i++) {
-        out[count] = tile->first + i;
-        count += are_out[i];
+    Picks out;
+    pick_marked(&out, tile, are_out);
+    for (int end = 0; end < 2 * out.count; end++) {
+        Hitch hitch = web->knit.threads[out.threads[end / 2]].ends[end % 2];
+        fetch_early(web->before + 3 * (size_t)hitch.points[0], 1);
     }
-    for (int end = 0; end < 2 * count; end++)
-        fetch_early(
-            web->before + 3 * (size_t)web->knit.threads[out[end / 2]].ends[end % 2].points[0], 1);
     /* Copies leave the caller's own in registers. */
     Web own_web = *web;
     SilkStep own_step = *step;
-    for (int i = 0; i < count; i++)
-        are_chains[out[i] - tile->first] =
-            !move_haven(&own_web, &bvh, &own_step, &sweep, tile, out[i]);
+    for (int i = 0; i < out.count; i++)
+        are_chains[out.threads[i] - tile->first] =
+            !move_haven(&own_web, &bvh, &own_step, &sweep, tile, out.threads[i]);
 }
 
 FUNC bool hangs_from_torn_point(const Web *web, const Tile *tile)
@@ -101,7 +99,7 @@ FUNC void stay_hung(const Web *web, Bvh bvh, const SilkStep *step, Sweep sweep, 
     GLOBAL float *kept = web->stretches + tile->first;
     float stretches[TILE];
     float most = min_f(UNEVEN_SHARE * step->give, step->is_coupled ? IDLE_STRETCH : BVH_FAR);
-    int are_chains[TILE], count = tile->count, all = 0, any = 0, picked = 0;
+    int are_chains[TILE], count = tile->count, all = 0, any = 0;
     int exposed = step->has_collider ? IS_CHAIN : -1;
     tile_stretches(tile, &web->knit, step->grain, stretches);
     for (int i = 0; i < count; i++) {
@@ -124,9 +122,7 @@ FUNC void stay_hung(const Web *web, Bvh bvh, const SilkStep *step, Sweep sweep, 
         kept[i] = are_chains[i] ? was : is;
         any |= are_chains[i];
     }
-    for (int i = 0; i < count && any; i++) {
-        chains->threads[picked] = tile->first + i;
-        picked += are_chains[i];
-    }
-    chains->count = picked;
+    chains->count = 0;
+    if (any)
+        pick_marked(chains, tile, are_chains);
 }

@@ -26,14 +26,23 @@ typedef struct {
     int count, threads[TILE];
 } Picks;
 
-FUNC void pick_flagged(Picks *picks, const Tile *tile, GLOBAL const int32_t *flags, int flag)
+/* Each mark is 0 or 1. */
+FUNC void pick_marked(Picks *picks, const Tile *tile, const int *marks)
 {
     int count = 0;
-    for (int index = tile->first; index < tile->first + tile->count; index++) {
-        picks->threads[count] = index;
-        count += (flags[index] & flag) != 0;
+    for (int i = 0; i < tile->count; i++) {
+        picks->threads[count] = tile->first + i;
+        count += marks[i];
     }
     picks->count = count;
+}
+
+FUNC void pick_flagged(Picks *picks, const Tile *tile, GLOBAL const int32_t *flags, int flag)
+{
+    int marks[TILE];
+    for (int i = 0; i < tile->count; i++)
+        marks[i] = (flags[tile->first + i] & flag) != 0;
+    pick_marked(picks, tile, marks);
 }
 
 FUNC Load load_on(const Web *web, const SilkStep *step, int index)

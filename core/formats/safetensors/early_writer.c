@@ -89,20 +89,15 @@ static bool claim_room(int file, size_t size, uint64_t min_free)
            fallocate(file, 0, 0, (off_t)size) == 0;
 }
 
-static size_t whole_bytes(const Array *array)
-{
-    return array_sample_bytes(array) * (size_t)array_sample_count(array);
-}
-
 /* Laying out a small result only to find that it is small would be a tenth of a tiny job. */
 static bool is_large(const Scene *scene)
 {
     size_t bytes = 0;
-    for (const SceneItem *item = scene->items; item < scene->items + scene->count; item++) {
-        bytes += whole_bytes(&item->geometry.points);
-        for (int i = 0; i < item->geometry.attribute_count; i++)
-            bytes += whole_bytes(&item->geometry.attributes[i].array);
-    }
+    for (const SceneItem *item = scene->items; item < scene->items + scene->count; item++)
+        for (int i = 0; i < geometry_array_count(&item->geometry); i++) {
+            const Array *array = geometry_array(&item->geometry, i);
+            bytes += array_sample_bytes(array) * (size_t)array_sample_count(array);
+        }
     return bytes >= SAFETENSORS_LARGE;
 }
 

@@ -23,12 +23,6 @@ typedef struct {
     int count;
 } Tensors;
 
-/* A geometry's arrays are its points, then its attributes. */
-static const Array *array_at(const Geometry *geometry, int position)
-{
-    return position ? &geometry->attributes[position - 1].array : &geometry->points;
-}
-
 static const char *array_path(Arena *arena, const Geometry *geometry, int position)
 {
     if (position == 0)
@@ -49,7 +43,7 @@ static void add_vector(Tensors *tensors, const char *name, const char *type, siz
 static void add_keys(Tensors *tensors, const SceneItem *item)
 {
     for (int i = 0; i <= item->geometry.attribute_count; i++) {
-        Frames keys = array_at(&item->geometry, i)->keys;
+        Frames keys = geometry_array(&item->geometry, i)->keys;
         if (!keys.count)
             continue;
         const char *path = array_path(tensors->arena, &item->geometry, i);
@@ -61,7 +55,7 @@ static void add_keys(Tensors *tensors, const SceneItem *item)
 static void add_arrays(Tensors *tensors, const SceneItem *item)
 {
     for (int i = 0; i <= item->geometry.attribute_count; i++) {
-        const Array *array = array_at(&item->geometry, i);
+        const Array *array = geometry_array(&item->geometry, i);
         const char *path = array_path(tensors->arena, &item->geometry, i);
         Tensor tensor = {
             .name = arena_printf(tensors->arena, "%s/%s", item->name, path),
@@ -116,7 +110,7 @@ static void describe_geometry(Stream *out, const Geometry *geometry)
     stream_text(out, "{\"interpolation\":{");
     int written = 0;
     for (int i = 0; i <= geometry->attribute_count; i++) {
-        const Array *array = array_at(geometry, i);
+        const Array *array = geometry_array(geometry, i);
         if (!array->keys.count)
             continue;
         stream_json_key(out, array_path(out->arena, geometry, i), written++ == 0);
